@@ -1,0 +1,182 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "base/bytes.h"
+#include "base/data_type.h"
+#include "base/ids.h"
+#include "base/shape.h"
+#include "graph/graph.h"
+
+// What an NPU can do, before anything has an address. docs/hardware.md has the arithmetic of each kind.
+namespace lateen {
+
+using BufferId = Id<struct BufferTag>;
+
+// A run of bytes. Each byte is written once, before it is read, except in a state buffer.
+struct Buffer {
+  int64_t size = 0;
+  SharedBytes constant;  // its contents, if it is read-only
+  TensorId tensor;       // the tensor that it holds for the CPU or the application, if any
+  bool isState = false;  // a variable tensor: it outlives the inference, and kernels may overwrite it
+  TensorId namesake;     // what reports call it after
+};
+
+// A feature map within a buffer. Channels are adjacent; the offset and strides are bytes, and multiples of the
+// element size. An input's strides may be zero, and an output's negative.
+struct View {
+  BufferId buffer;
+  DataType type = DataType::Int8;
+  int64_t offset = 0;
+  Hwc shape;
+  int64_t strideY = 0;
+  int64_t strideX = 0;
+  int32_t zeroPoint = 0;  // subtracted on reading, added on writing
+
+  [[nodiscard]] bool valid() const { return buffer.valid(); }
+  auto operator<=>(const View&) const = default;
+};
+
+enum class KernelKind : uint8_t {
+  Convolution,
+  Depthwise,
+  MaxPool,
+  AveragePool,  // unpadded, it only sums, and `scale` must divide; padded, it divides by itself
+  ReduceSum,    // over channels
+  // The rest are elementwise.
+  Copy,  // equal types, 8 to 32 bits; it ignores zero points and `scale`, but has a clamp and a table like any other
+  Mul,
+  Add,
+  Sub,
+  Min,
+  Max,
+  LeakyRelu,
+  Abs,
+  CountLeadingZeros,
+  ShiftRight,
+  ShiftLeft,
+};
+
+// The factor multiplier / 2^shift.
+struct Scale {
+  uint32_t multiplier = 1;
+  int32_t shift = 0;  // 0 to 63
+
+  auto operator<=>(const Scale&) const = default;
+};
+
+enum class Rounding : uint8_t { Double, Truncate, Natural };
+enum class Upscale : uint8_t { None, Nearest, Zeros };
+
+struct Padding {
+  int32_t top = 0;
+  int32_t left = 0;
+  int32_t bottom = 0;
+  int32_t right = 0;
+
+  auto operator<=>(const Padding&) const = default;
+};
+
+// Along each axis, (output - 1) * stride + extent = padding + the positions read. The input may be larger than that,
+// but never smaller.
+struct Window {
+  Yx taps{1, 1};
+  Yx stride{1, 1};
+  Yx dilation{1, 1};
+  Padding padding;  // after upscaling
+  Upscale upscale = Upscale::None;
+  // The padding repeats the input's edge, through the feature map's tiles: on one side of each axis, by one, and
+  // without upscaling. An average over such padding counts as unpadded.
+  bool repeatsEdge = false;
+
+  [[nodiscard]] Yx extent() const { return {((taps.y - 1) * dilation.y) + 1, ((taps.x - 1) * dilation.x) + 1}; }
+  auto operator<=>(const Window&) const = default;
+};
+
+// By output channel, row, column and input channel; a depthwise kernel has one input channel. From -255 to 255.
+struct Weights {
+  int32_t outputs = 0;
+  Yx taps{1, 1};
+  int32_t inputs = 1;
+  std::vector<int16_t> values;
+
+  bool operator==(const Weights&) const = default;
+};
+
+struct ChannelScale {
+  int64_t bias = 0;  // 40 bits
+  Scale scale;
+
+  auto operator<=>(const ChannelScale&) const = default;
+};
+
+// How Add and Sub weigh their operands A and B.
+struct OperandScaling {
+  enum class Mode : uint8_t {
+    Factors,   // A * a.multiplier and B * factorB, both of 16 bits
+    RescaleA,  // A is shifted up (by 20 bits, or 15 for int16) and scaled by `a`; B is shifted up by one bit less
+    RescaleB,  // the reverse, still with `a`
+  };
+  Mode mode = Mode::Factors;
+  Scale a;  // as the register holds it: for the two rescaling modes, the shift is less by that 20 or 15
+  uint32_t factorB = 1;
+
+  auto operator<=>(const OperandScaling&) const = default;
+};
+
+enum class ActivationKind : uint8_t {
+  None,
+  Table,      // for the output's own type: 256 bytes, or 512 words of base and slope for int16
+  WideTable,  // the result is clipped to int8, which picks one of 256 words for a 32-bit output
+  Tanh,       // built in, for int16
+  Sigmoid,
+};
+
+struct Kernel {
+  KernelKind kind = KernelKind::Copy;
+  View input;
+  // The second operand: a view, whose extents of 1 broadcast, or `scalar`. Its type and zero point hold for both.
+  View input2;
+  std::optional<int32_t> scalar;
+  bool swapOperands = false;  // A is then the second operand, and B the first
+  View output;
+
+  Window window;
+  std::shared_ptr<const Weights> weights;
+  std::vector<ChannelScale> channels;  // one for each output channel of a kernel with weights
+  bool wideAccumulators = false;       // 40 bits
+
+  OperandScaling operands;
+  Scale scale;  // of a kernel without weights
+  Rounding rounding = Rounding::Double;
+  // After the zero point and before the table; narrowed to the output's type. A 32-bit output is not clamped.
+  int32_t clampMin = INT32_MIN;
+  int32_t clampMax = INT32_MAX;
+  ActivationKind activation = ActivationKind::None;
+  SharedBytes table;
+
+  SourceId source;
+
+  [[nodiscard]] bool isElementwise() const { return kind >= KernelKind::Copy; }
+};
+
+// One operator of the compiled file: an operator left to the CPU, or the kernels of an `ethos-u` operator.
+struct Stage {
+  OperatorId cpuOperator;
+  std::vector<Kernel> kernels;
+  std::vector<BufferId> inputs;  // each holds a tensor; state buffers count as inputs
+  std::vector<BufferId> outputs;
+};
+
+struct KernelGraph {
+  IdVector<BufferId, Buffer> buffers;
+  std::vector<Stage> stages;
+  std::vector<BufferId> inputs;  // the model's
+  std::vector<BufferId> outputs;
+};
+
+}  // namespace lateen

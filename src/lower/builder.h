@@ -1,0 +1,91 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/optimisations.h"
+#include "graph/graph.h"
+#include "kernels/kernel.h"
+#include "lower/value.h"
+#include "target/accelerator.h"
+
+namespace lateen {
+
+struct LoweringOptions {
+  Accelerator accelerator;
+  bool exact = false;  // never trade a result that is off by one for speed
+  Optimisations optimisations;
+};
+
+// An operator whose kernels may differ from the reference.
+struct Inexactness {
+  SourceId source;
+  int bound = 1;
+  std::string reason;
+};
+
+// What a lowering works with: the values of the tensors so far, and the list of kernels that it adds to.
+//
+// Lowerings copy freely. Later passes drop kernels whose results nobody reads, let a producer write straight to where
+// its result is copied, and fuse a Copy's clamp and table into the producer.
+class Builder {
+ public:
+  Builder(const Graph& graph, const Uses& uses, const LoweringOptions& options, IdVector<BufferId, Buffer>& buffers);
+
+  [[nodiscard]] const LoweringOptions& options() const { return options_; }
+  [[nodiscard]] const Graph& graph() const { return graph_; }
+  [[nodiscard]] const Uses& uses() const { return uses_; }
+  [[nodiscard]] const Tensor& tensor(TensorId id) const { return graph_.tensors[id]; }
+  // The operator that made `id`, if it is in this same `ethos-u` operator. A lowering may then read its operands
+  // instead, but must succeed without it too.
+  [[nodiscard]] const Operator* producer(TensorId id) const;
+
+  // A tensor's value, with its zero point. Constants and variables have one too.
+  Value value(TensorId id);
+  // Gives an output its value, which must have the tensor's type and shape.
+  void define(TensorId id, const Value& value);
+  // A dense temporary, already defined as the tensor's value.
+  Value result(TensorId id);
+  Value temporary(DataType type, const Shape& shape, int32_t zeroPoint = 0);
+  Value constant(DataType type, const Shape& shape, const std::vector<int64_t>& elements, int32_t zeroPoint = 0);
+  // The elements of a value that lies in a constant.
+  [[nodiscard]] std::optional<std::vector<int64_t>> constantElements(const Value& value) const;
+
+  // Adds a kernel as it is, after checking it against the hardware's limits.
+  void add(Kernel kernel);
+  // Adds the kernels that apply `prototype` (its kind, scaling, clamp and table) to operands of any rank, size and
+  // strides. `a` and `b` broadcast to the output's shape. A constant of one element becomes the scalar where it can.
+  void elementwise(const Kernel& prototype, const Value& a, const std::optional<Value>& b, const Value& output);
+  // Between equal shapes of any rank, strides and element size.
+  void copy(const Value& from, const Value& to);
+  void fill(const Value& to, int64_t element);
+
+  // Each returns the value itself where it can, and else a copy.
+  Value dense(const Value& value);
+  Value withAdjacentChannels(const Value& value);  // and no negative stride, as a kernel's input needs
+  Value reshape(const Value& value, const Shape& shape);
+
+  // Records that the current operator may be off by `bound`. Not allowed under `exact`.
+  void noteInexact(int bound, std::string reason);
+
+  // For the driver of the lowerings.
+  void beginOperator(OperatorId id);
+  void bind(TensorId id, BufferId buffer);
+  std::vector<Kernel> finishStage();
+  [[nodiscard]] const std::vector<Inexactness>& inexact() const { return inexact_; }
+
+ private:
+  const Graph& graph_;
+  const Uses& uses_;
+  const LoweringOptions& options_;
+  IdVector<BufferId, Buffer>& buffers_;
+  IdVector<TensorId, std::optional<Value>> values_;
+  IdVector<OperatorId, int32_t> stageOf_;
+  int32_t stage_ = 0;
+  OperatorId current_;
+  std::vector<Kernel> kernels_;
+  std::vector<Inexactness> inexact_;
+};
+
+}  // namespace lateen

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "base/optimisations.h"
+#include "graph/graph.h"
+
+namespace lateen {
+
+// Runs the passes. The graph's inputs and outputs stay as they are, and so does every value that it computes. An
+// operator that a pass creates or changes is either still valid as its source operator, or one that always lowers.
+Graph simplify(Graph graph, Optimisations optimisations);
+
+}  // namespace lateen

@@ -1,0 +1,31 @@
+#include "target/accelerator.h"
+
+#include <array>
+#include <string>
+
+#include "base/error.h"
+
+namespace lateen {
+
+std::span<const Accelerator> accelerators() {
+  static constexpr std::array<Accelerator, 6> kAccelerators{{
+      {"ethos-u55-32", NpuFamily::U55, 32, 1},
+      {"ethos-u55-64", NpuFamily::U55, 64, 1},
+      {"ethos-u55-128", NpuFamily::U55, 128, 1},
+      {"ethos-u55-256", NpuFamily::U55, 256, 1},
+      {"ethos-u65-256", NpuFamily::U65, 256, 1},
+      {"ethos-u65-512", NpuFamily::U65, 512, 2},
+  }};
+  return kAccelerators;
+}
+
+const Accelerator& findAccelerator(std::string_view name) {
+  std::string known;
+  for (const Accelerator& accelerator : accelerators()) {
+    if (accelerator.name == name) return accelerator;
+    known += formatText("{}{}", known.empty() ? "" : ", ", accelerator.name);
+  }
+  failInput("There is no accelerator '{}'. Choose one of: {}.", name, known);
+}
+
+}  // namespace lateen
