@@ -1,0 +1,20 @@
+#pragma once
+
+#include "base/bytes.h"
+#include "base/data_type.h"
+#include "base/shape.h"
+
+namespace lateen {
+
+// A NumPy array, with its elements in row-major order.
+struct NpyArray {
+  DataType type = DataType::Int8;
+  Shape shape;
+  Bytes data;
+};
+
+// Throws InputError unless the file is a whole .npy array of numbers.
+NpyArray readNpy(ByteSpan file);
+Bytes writeNpy(const NpyArray& array);
+
+}  // namespace lateen

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "graph/graph.h"
+
+// The tables and fixed-point functions behind TFLite Micro's non-linear operators, for lowerings to share.
+namespace lateen::reference {
+
+// 512 intervals over the whole int16 range, and the end of the last.
+using Table16 = std::array<int16_t, 513>;
+
+// Interpolates with the input's seven low bits: base + ((slope * fraction + 64) >> 7).
+int16_t lookUp(const Table16& table, int16_t value);
+
+// `function` between int16 tensors of these quantisations, as EXP, LOG, GELU and RSQRT use it.
+Table16 populateTable(float (*function)(float), const Quantization& input, const Quantization& output);
+// That table for an int16 operator that is computed by one, or false.
+bool operatorTable(const Graph& graph, const Operator& op, Table16& table);
+
+Table16 softmaxExpTable();         // e^x for x in [-10, 0]
+Table16 softmaxReciprocalTable();  // 1 / (1 + x) for x in [0, 1]
+
+// The sigmoid of i / 24 in 0.16 bits, which int16 LOGISTIC and TANH interpolate.
+const std::array<uint16_t, 256>& sigmoidTable();
+
+// 8-bit SOFTMAX: e^(-d * beta * scale) in 0.31 bits for each distance d below the row's maximum; 0 where it is left out.
+std::array<int32_t, 256> softmaxExponentials(float beta, float inputScale);
+
+// e^x in 0.31 bits, for x <= 0 in 5.26 bits.
+int32_t expOfNegative(int32_t value);
+// 1 / (1 + x) in 0.31 bits, for x in [0, 1) in 0.31 bits.
+int32_t oneOverOnePlus(int32_t value);
+
+}  // namespace lateen::reference
