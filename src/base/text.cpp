@@ -1,6 +1,7 @@
+#define FMT_HEADER_ONLY
 #include "base/text.h"
 
-#include <fmt/format-inl.h>
+#include <fmt/format.h>
 
 namespace lateen {
 
