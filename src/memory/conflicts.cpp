@@ -1,0 +1,90 @@
+#include "memory/conflicts.h"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+namespace lateen {
+namespace {
+
+template <typename Visit>
+void forEachConflictingPair(const PlacementProblem& problem, const std::vector<int32_t>& byStart, const Visit& visit) {
+  for (size_t i = 0; i < byStart.size(); ++i) {
+    const int32_t last = problem.blocks[byStart[i]].last;
+    for (size_t j = i + 1; j < byStart.size() && problem.blocks[byStart[j]].first <= last; ++j) {
+      visit(byStart[i], byStart[j]);
+    }
+  }
+}
+
+}  // namespace
+
+ConflictGraph::ConflictGraph(const PlacementProblem& problem) : starts_(problem.blocks.size() + 1) {
+  const std::vector<int32_t> byStart = blocksByStart(problem);
+  forEachConflictingPair(problem, byStart, [&](int32_t a, int32_t b) {
+    ++starts_[a];
+    ++starts_[b];
+  });
+  std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
+  conflicts_.resize(starts_.back());
+  forEachConflictingPair(problem, byStart, [&](int32_t a, int32_t b) {
+    conflicts_[--starts_[a]] = {b, problem.blocks[a].size, problem.blocks[b].size};
+    conflicts_[--starts_[b]] = {a, problem.blocks[b].size, problem.blocks[a].size};
+  });
+  for (const Overlap& overlap : problem.overlaps) {
+    for (size_t i = starts_[overlap.low]; i < starts_[overlap.low + 1]; ++i) {
+      if (conflicts_[i].other == overlap.high) conflicts_[i].above = std::min(conflicts_[i].above, overlap.distance);
+    }
+    for (size_t i = starts_[overlap.high]; i < starts_[overlap.high + 1]; ++i) {
+      if (conflicts_[i].other == overlap.low) conflicts_[i].below = std::min(conflicts_[i].below, overlap.distance);
+    }
+  }
+}
+
+std::vector<int32_t> blocksByStart(const PlacementProblem& problem) {
+  std::vector<int32_t> order(problem.blocks.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::erase_if(order, [&](int32_t block) { return problem.blocks[block].size == 0; });
+  std::ranges::stable_sort(order, {}, [&](int32_t block) { return problem.blocks[block].first; });
+  return order;
+}
+
+int64_t countConflictingPairs(const PlacementProblem& problem) {
+  const std::vector<int32_t> byStart = blocksByStart(problem);
+  const auto start = [&](int32_t block) { return problem.blocks[block].first; };
+  int64_t pairs = 0;
+  for (auto block = byStart.begin(); block != byStart.end(); ++block) {
+    pairs += std::ranges::upper_bound(block, byStart.end(), problem.blocks[*block].last, {}, start) - block - 1;
+  }
+  return pairs;
+}
+
+int64_t peakLiveBytes(const PlacementProblem& problem) {
+  std::vector<std::pair<int64_t, int64_t>> changes;  // time, bytes
+  const auto add = [&](int64_t first, int64_t last, int64_t bytes) {
+    if (first > last) return;
+    changes.emplace_back(first, bytes);
+    changes.emplace_back(last + 1, -bytes);
+  };
+  int64_t peak = 0;
+  for (const Block& block : problem.blocks) {
+    add(block.first, block.last, block.size);
+    peak = std::max(peak, block.size);
+  }
+  for (const Overlap& overlap : problem.overlaps) {
+    const Block& low = problem.blocks[overlap.low];
+    const Block& high = problem.blocks[overlap.high];
+    const int64_t shared = std::clamp<int64_t>(low.size - overlap.distance, 0, std::min(low.size, high.size));
+    add(std::max(low.first, high.first), std::min(low.last, high.last), -shared);
+  }
+  // At one time, the decreases come first, so no running sum exceeds a true one.
+  std::ranges::sort(changes);
+  int64_t live = 0;
+  for (const auto& [time, bytes] : changes) {
+    live += bytes;
+    peak = std::max(peak, live);
+  }
+  return peak;
+}
+
+}  // namespace lateen
