@@ -1,0 +1,1 @@
+"""Writes TFLite and TOSA models, and runs them in other runtimes."""
