@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 
@@ -10,31 +11,50 @@ struct StepCost {
   int64_t cycles = 0;                // in all, with its start
   int64_t compute = 0;               // for which it keeps the MAC and output units busy
   std::array<int64_t, 2> traffic{};  // for which it keeps each port busy
+  int64_t ramp = 0;                  // of `cycles`: filling and draining the pipeline, which a neighbour can hide
 };
 
 // Follows a command stream through the kernel queue and the transfer queue, which run side by side and share the
-// ports. The estimator replays a file through it, and the scheduler tries plans on it. Cheap to copy.
+// ports: transfers get the bandwidth that kernels leave. The estimator replays a file through it, and the scheduler
+// tries plans on it. Cheap to copy.
 class Timeline {
  public:
   explicit Timeline(int transfersInFlight) : transfersInFlight_(transfersInFlight) {}
 
-  // Each holds the stream until its queue has room.
-  void startKernel(const StepCost& cost);
+  // Each holds the stream until its queue has room. With `afterDrain` (BLOCKDEP 0), the kernel reads nothing until the
+  // one before has written everything.
+  void startKernel(const StepCost& cost, bool afterDrain = false);
   void startTransfer(const StepCost& cost);
   // Each holds the stream until at most `remaining` are unfinished.
   void waitForKernels(int remaining);
   void waitForTransfers(int remaining);
 
   [[nodiscard]] int64_t now() const { return now_; }
-  [[nodiscard]] int64_t kernelsDone() const { return kernelEnds_[1]; }
-  [[nodiscard]] int64_t transfersDone() const { return transferEnds_[1]; }
-  [[nodiscard]] int64_t done() const { return kernelsDone() > transfersDone() ? kernelsDone() : transfersDone(); }
+  [[nodiscard]] int64_t kernelsDone() const { return kernels_[1].end; }
+  [[nodiscard]] int64_t transfersDone() const { return std::max(transfers_[0].end(), transfers_[1].end()); }
+  [[nodiscard]] int64_t done() const { return std::max(kernelsDone(), transfersDone()); }
 
  private:
+  // Its traffic is spread evenly from `start` to `end`.
+  struct RunningKernel {
+    int64_t start = 0;
+    int64_t end = 0;
+    std::array<int64_t, 2> traffic{};
+
+    // When other traffic that would keep the port busy from `from` to `until` ends, given this kernel's.
+    [[nodiscard]] int64_t delay(size_t port, int64_t from, int64_t until) const;
+  };
+  struct RunningTransfer {
+    std::array<int64_t, 2> portDone{};
+    int64_t latency = 0;
+
+    [[nodiscard]] int64_t end() const { return std::max(portDone[0], portDone[1]) + latency; }
+  };
+
   int transfersInFlight_;
   int64_t now_ = 0;
-  std::array<int64_t, 2> kernelEnds_{};  // of the last but one, and of the last
-  std::array<int64_t, 2> transferEnds_{};
+  std::array<RunningKernel, 2> kernels_{};  // the last but one, and the last
+  std::array<RunningTransfer, 2> transfers_{};
 };
 
 }  // namespace lateen

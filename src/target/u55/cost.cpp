@@ -1,0 +1,235 @@
+#include "target/u55/cost.h"
+
+#include <algorithm>
+
+#include "base/integers.h"
+#include "target/u55/registers.h"
+
+// A kernel is a pipeline: fetch, MAC array, output unit, write. It runs at the pace of its slowest stage or port, and
+// takes one block's way through the other stages on top. docs/simulator.md explains each term.
+namespace lateen::u55 {
+namespace {
+
+constexpr double kKernelStartCycles = 8;
+constexpr double kTransferStartCycles = 8;
+constexpr double kMacStepCycles = 4;           // for one micro-block against one set of weights
+constexpr double kWeightLoadCycles = 4;        // for each output channel of such a set
+constexpr double kBlocksInFlight = 4;          // over which a memory's latency is spread
+constexpr double kRecordBytesInFlight = 256;   // likewise
+constexpr double kMostCycles = 1099511627776;  // keeps sums of steps from overflowing, whatever the registers hold
+
+int64_t wholeCycles(double cycles) { return static_cast<int64_t>(std::min(cycles, kMostCycles) + 0.999); }
+
+double cyclesPerByte(const System& system, Port port) {
+  const Memory& memory = system.memories[port];
+  const double busBytes = system.accelerator.family == NpuFamily::U55 ? 8 : 16;
+  return 1 / (busBytes * memory.portsUsed * memory.clockScale);
+}
+
+// An extent, cut into pieces of one size and perhaps a smaller last one.
+struct AxisCut {
+  AxisCut(int32_t extent, int32_t piece) : size(std::min(extent, piece)), whole(extent / size), rest(extent % size) {}
+
+  [[nodiscard]] int32_t count() const { return whole + (rest > 0 ? 1 : 0); }
+  template <typename Measure>
+  [[nodiscard]] double sum(Measure measure) const {
+    return (whole * static_cast<double>(measure(size))) + (rest > 0 ? static_cast<double>(measure(rest)) : 0);
+  }
+
+  int32_t size;
+  int32_t whole;
+  int32_t rest;
+};
+
+class KernelPricer {
+ public:
+  KernelPricer(const System& system, const KernelLoad& load)
+      : system_(system),
+        load_(load),
+        micro_(geometryOf(system.accelerator).microBlock),
+        cores_(system.accelerator.cores),
+        rows_(load.output.shape.h, load.block.h),
+        columns_(load.output.shape.w, load.block.w),
+        channels_(load.output.shape.c, load.block.c),
+        tapRows_(load.taps.y, 8 / load.dilation.y),
+        tapColumns_(load.taps.x, 8 / load.dilation.x) {}
+
+  [[nodiscard]] StepCost price() const {
+    const double positions = static_cast<double>(rows_.count()) * columns_.count();
+    const double blocks = positions * channels_.count();
+    const double outputElements = storedElements(load_.output, load_.output.shape.h, load_.output.shape.w);
+    const double read = fetchedElements() * elementCycles(load_.input, load_.inputBlock, false);
+    const double write = outputElements * elementCycles(load_.output, load_.block, true);
+    const auto recordBytes = static_cast<double>(load_.recordBytes) * positions;
+
+    std::array<double, 2> traffic{};
+    traffic[load_.input.port] += read;
+    traffic[load_.output.port] += write;
+    double readLatency = system_.memories[load_.input.port].readLatency;
+    if (load_.input2) {
+      traffic[load_.input2->port] +=
+          broadcastElements(*load_.input2) * elementCycles(*load_.input2, load_.block, false);
+      readLatency = std::max<double>(readLatency, system_.memories[load_.input2->port].readLatency);
+    }
+    if (load_.weightBytes > 0) {
+      traffic[load_.weightPort] +=
+          static_cast<double>(load_.weightBytes) * positions * cyclesPerByte(system_, load_.weightPort);
+      traffic[load_.recordPort] += recordBytes * cyclesPerByte(system_, load_.recordPort);
+    }
+
+    const double mac = isElementwise() ? 0 : macCycles();
+    const double output = outputCyclesPerElement() *
+                          (isElementwise() ? outputElements : static_cast<double>(load_.output.shape.elements()));
+    const double records = recordBytes * system_.memories[load_.recordPort].readLatency / kRecordBytesInFlight;
+    const double writeLatency = system_.memories[load_.output.port].writeLatency;
+    const double issue = ((blocks * std::max(readLatency, writeLatency)) + mac + output) / kBlocksInFlight;
+    const double pace = std::max({mac, output, records, issue});
+    const double busiestPort = std::max(traffic[0], traffic[1]);
+
+    const double jobs = blocks * inputSlices();
+    const double fill = isElementwise() ? 0 : (read / jobs) + ((std::min(mac, output) + write) / blocks) + writeLatency;
+    const int64_t body = wholeCycles(std::max(pace, busiestPort) + kKernelStartCycles);
+    const int64_t alone = wholeCycles(std::max(pace + fill, busiestPort) + readLatency + kKernelStartCycles);
+    return {.cycles = alone,
+            .compute = wholeCycles(std::max(mac, output)),
+            .traffic = {wholeCycles(traffic[0]), wholeCycles(traffic[1])},
+            .ramp = alone - body};
+  }
+
+ private:
+  [[nodiscard]] bool isElementwise() const { return load_.work >= Work::Multiply; }
+  [[nodiscard]] bool readsAllChannels() const {
+    return load_.work == Work::Convolution || load_.work == Work::ReduceSum;
+  }
+  [[nodiscard]] int32_t inputSlices() const {
+    const bool shallow = load_.input.elementBytes == 2 || load_.partKernelFirst;
+    if (!readsAllChannels()) return 1;
+    return shallow ? divideUp(load_.input.shape.c, 16) : divideUp(load_.input.shape.c, 32);
+  }
+
+  // Over all sub-kernels, when the MAC array takes `tapsAtOnce` taps in a step.
+  [[nodiscard]] double tapSteps(int32_t tapsAtOnce, int32_t least = 1) const {
+    return tapRows_.sum([&](int32_t height) {
+      return tapColumns_.sum([&](int32_t width) { return std::max(least, divideUp(height * width, tapsAtOnce)); });
+    });
+  }
+
+  [[nodiscard]] double macCycles() const {
+    const int bytes = load_.input.elementBytes;
+    double stepCycles = kMacStepCycles;
+    double leastCycles = kWeightLoadCycles * micro_.c;
+    double steps = 0;
+    if (load_.work == Work::MaxPool || load_.work == Work::AveragePool) {
+      steps = tapSteps(1, 4);
+      stepCycles = micro_.c == 4 ? 1 : kMacStepCycles * bytes;
+      leastCycles = 0;
+    } else if (load_.work == Work::Depthwise) {
+      steps = tapSteps(4);
+      stepCycles *= bytes;
+    } else if (load_.partKernelFirst) {
+      steps = (bytes == 1 ? tapSteps(4) : tapSteps(2)) * divideUp(load_.input.shape.c, 8);
+    } else {
+      steps = tapSteps(1) * inputSlices();
+    }
+    // The 2x2 array folds into 1x4 for a convolution of one row.
+    const bool folded = micro_.h == 2 && load_.work == Work::Convolution && load_.output.shape.h == 1 &&
+                        load_.output.shape.w % 2 == 0 && load_.taps.y == 1;
+    const int32_t microWidth = folded ? 4 : micro_.w;
+    const double plane = rows_.sum([&](int32_t height) {
+      return columns_.sum([&](int32_t width) {
+        return std::max(leastCycles, stepCycles * divideUp(height, micro_.h) * divideUp(width, microWidth));
+      });
+    });
+    return steps * plane * channels_.sum([&](int32_t depth) { return divideUp(depth, micro_.c * cores_); });
+  }
+
+  // The output unit has a lane for each 32 MACs. Wide operands and tables are held up by SHRAM instead.
+  [[nodiscard]] double outputCyclesPerElement() const {
+    const double perPass = 32.0 * cores_ / system_.accelerator.macs;
+    double cycles = 2 * perPass;
+    if (isElementwise() && load_.input.elementBytes == 4) {
+      const bool binary = load_.input2 || load_.scalarInput2;
+      cycles = binary ? std::max(3 * perPass, 1 + perPass) : std::max(2 * perPass, 0.5 + perPass);
+    } else if (load_.work == Work::Multiply) {
+      cycles = std::max(3 * perPass, load_.output.elementBytes == 4 ? 0.5 : 0);
+    } else if (load_.work == Work::AddSub) {
+      cycles = 6 * perPass;
+    } else if (load_.wideAccumulators && !isElementwise()) {
+      cycles = 3 * perPass;
+    } else if (load_.work == Work::MaxPool) {
+      cycles = perPass;
+    }
+    return std::max(cycles, load_.usesTable ? 1.0 : 0.0) / cores_;
+  }
+
+  static double storedElements(const MapTraffic& map, double height, double width) {
+    return height * width * (map.bricks ? roundUp(map.shape.c, 16) : map.shape.c);
+  }
+
+  // Each block fetches its own window, for each sub-kernel, and a convolution's for each group of output channels.
+  [[nodiscard]] double fetchedElements() const {
+    const Hwc& shape = load_.input.shape;
+    if (isElementwise()) return storedElements(load_.input, shape.h, shape.w);
+    const int shift = load_.upscaled ? 1 : 0;
+    const auto fetched = [shift](const AxisCut& cut, int32_t block, int32_t window, int32_t stride, int32_t extent) {
+      return cut.sum(
+          [&](int32_t size) { return std::clamp(window - (((block - size) * stride) >> shift), 1, extent); });
+    };
+    const double once =
+        storedElements(load_.input, fetched(rows_, load_.block.h, load_.inputBlock.h, load_.stride.y, shape.h),
+                       fetched(columns_, load_.block.w, load_.inputBlock.w, load_.stride.x, shape.w));
+    return once * tapRows_.count() * tapColumns_.count() * (readsAllChannels() ? channels_.count() : 1);
+  }
+
+  // Each block fetches a broadcast operand again.
+  [[nodiscard]] double broadcastElements(const MapTraffic& map) const {
+    return storedElements(map, map.shape.h == 1 ? rows_.count() : map.shape.h,
+                          map.shape.w == 1 ? columns_.count() : map.shape.w) *
+           (map.shape.c == 1 ? channels_.count() : 1);
+  }
+
+  // A run of adjacent bytes that is shorter than a burst holds the port for a whole one.
+  [[nodiscard]] double elementCycles(const MapTraffic& map, const Hwc& block, bool isWrite) const {
+    const int32_t width = std::min(block.w, roundUp(map.shape.w, micro_.w));
+    const bool dense =
+        block.c >= map.shape.c && (map.shape.w == 1 || map.strideX == int64_t{map.shape.c} * map.elementBytes);
+    int32_t run = dense ? roundUp(map.shape.c, 8) : std::min(block.c, map.shape.c);
+    if (map.bricks) {
+      run = 16 * width * (isWrite ? cores_ : 1);
+    } else if (dense && run == map.shape.c && (!isWrite || run <= 16)) {
+      run *= width;
+    } else if (isWrite) {
+      run = std::min(run, 16 * cores_);
+    }
+    const double burstElements = static_cast<double>(system_.memories[map.port].burstLength) / run;
+    return std::max<double>(map.elementBytes, burstElements) * cyclesPerByte(system_, map.port);
+  }
+
+  const System& system_;
+  const KernelLoad& load_;
+  Hwc micro_;
+  int cores_;
+  AxisCut rows_;
+  AxisCut columns_;
+  AxisCut channels_;
+  AxisCut tapRows_;
+  AxisCut tapColumns_;
+};
+
+}  // namespace
+
+StepCost priceKernel(const System& system, const KernelLoad& load) { return KernelPricer(system, load).price(); }
+
+StepCost priceTransfer(const System& system, Port from, std::optional<Port> to, int64_t bytes) {
+  StepCost cost;
+  cost.traffic[from] = wholeCycles(static_cast<double>(bytes) * cyclesPerByte(system, from));
+  int latency = system.memories[from].readLatency;
+  if (to) {
+    cost.traffic[*to] += wholeCycles(static_cast<double>(bytes) * cyclesPerByte(system, *to));
+    latency = std::max(latency, system.memories[*to].writeLatency);
+  }
+  cost.cycles = std::max(cost.traffic[0], cost.traffic[1]) + wholeCycles(latency + kTransferStartCycles);
+  return cost;
+}
+
+}  // namespace lateen::u55
