@@ -30,7 +30,7 @@ file(GLOB_RECURSE schemas CONFIGURE_DEPENDS src/*.fbs)
 foreach(schema ${schemas})
   get_filename_component(name ${schema} NAME_WE)
   add_custom_command(OUTPUT ${generated}/${name}_generated.h DEPENDS ${schema}
-                     COMMAND ${FLATC} --cpp -o ${generated} ${schema})
+                     COMMAND ${FLATC} --cpp --reflect-types -o ${generated} ${schema})
   list(APPEND schema_headers ${generated}/${name}_generated.h)
 endforeach()
 
