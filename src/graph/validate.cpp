@@ -134,12 +134,14 @@ std::string operatorLabel(const Graph& graph, OperatorId id) {
   return formatText("operator {} ({})", id.index, graph.operators[id].typeName);
 }
 
-IdVector<TensorId, OperatorId> singleProducers(const Graph& graph, const IdVector<TensorId, bool>& isInput) {
+IdVector<TensorId, OperatorId> firstProducers(const Graph& graph, const IdVector<TensorId, bool>& isInput) {
   IdVector<TensorId, OperatorId> producer(graph.tensors.size());
   for (const OperatorId id : graph.operators.ids()) {
     for (const TensorId output : graph.operators[id].outputs) {
       const Tensor& tensor = graph.tensors[output];
       if (tensor.isVariable) continue;
+      // Vela has several `ethos-u` operators each write a part of one concatenation.
+      if (graph.operators[id].kind == OpKind::Custom && producer[output].valid()) continue;
       if (producer[output].valid() || isInput[output] || tensor.isConstant()) {
         failInvalid("{} writes tensor '{}', which already has a value", operatorLabel(graph, id), tensor.name);
       }
@@ -152,7 +154,7 @@ IdVector<TensorId, OperatorId> singleProducers(const Graph& graph, const IdVecto
 void validateOrder(const Graph& graph) {
   IdVector<TensorId, bool> isInput(graph.tensors.size());
   for (const TensorId input : graph.inputs) isInput[input] = true;
-  const auto producer = singleProducers(graph, isInput);
+  const auto producer = firstProducers(graph, isInput);
   const auto hasValue = [&](TensorId id) {
     const Tensor& tensor = graph.tensors[id];
     return producer[id].valid() || isInput[id] || !tensor.data.empty() || tensor.isVariable || tensor.bytes() == 0;
