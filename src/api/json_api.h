@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/bytes.h"
+#include "compiler/compiler.h"
+
+// The API for other languages: options and results are JSON, as docs/report.md describes. None of these throws. A
+// failure is the reply {"error": {...}}, with no files.
+namespace lateen {
+
+struct JsonReply {
+  std::string json;
+  std::vector<Bytes> files;  // the contents of the reply's "files", in their order
+};
+
+JsonReply compileJson(Bytes model, std::string_view options, const Progress& progress = {});
+
+// `inputs` is empty, for random ones, or has one .npy file for each input of the model.
+JsonReply verifyJson(Bytes original, Bytes compiled, const std::vector<Bytes>& inputs, std::string_view options,
+                     const Progress& progress = {});
+
+JsonReply inspectJson(Bytes compiled, std::string_view options);
+
+// What can be chosen, with the options' INI files added to the built-in ones. This is also how to check an INI text.
+JsonReply catalogueJson(std::string_view options);
+
+}  // namespace lateen
