@@ -1,0 +1,14 @@
+#include "lower/window/families.h"
+
+namespace lateen {
+
+std::vector<Lowering> windowLowerings() {
+  std::vector<Lowering> all;
+  for (const auto family : {convolutionLowerings, fullyConnectedLowerings, poolingLowerings, reductionLowerings}) {
+    const std::vector<Lowering> members = family();
+    all.insert(all.end(), members.begin(), members.end());
+  }
+  return all;
+}
+
+}  // namespace lateen

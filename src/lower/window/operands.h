@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "base/fixed_point.h"
+#include "lower/builder.h"
+#include "lower/rule.h"
+#include "lower/window/layer.h"
+
+// Reads and checks the operands that TFLite's window operators have in common.
+namespace lateen {
+
+inline constexpr Rule kWindowOperands{"window-operands",
+                                      "The operands' number and shapes agree with one another and with the options.",
+                                      "The model is malformed: convert it again."};
+inline constexpr Rule kWindowTypes{"window-types",
+                                   "Input and output are both int8, both uint8 or both int16, each with one scale.",
+                                   "Quantise the model to full integers."};
+inline constexpr Rule kConstantFilter{
+    "constant-filter", "Weights and bias are constant integers, the weights of 4 or 8 bits with positive scales.",
+    "Freeze the weights, and quantise them to int8."};
+inline constexpr Rule kLayerScale{"layer-scale", "The factor from sums to outputs is below 2^14.",
+                                  "Quantise again with representative data; the output's scale is far too small."};
+inline constexpr Rule kWindowActivation{"window-activation", "A fused activation is one of the ReLUs.",
+                                        "Make the activation an operator of its own."};
+inline constexpr Rule kConstantAxes{"constant-axes", "The axes are constant, and within the input's rank.",
+                                    "Give the axes as a constant."};
+
+// Requires the first `inputs` inputs, and one output.
+void requireOperands(const Operator& op, size_t inputs);
+void requireQuantized(const Tensor& tensor);
+void requireSameType(const Tensor& input, const Tensor& output);
+void requireImages(const Tensor& input, const Tensor& output);  // of the same type and batch
+
+// The axes that input 1 names, as a flag for each axis of input 0.
+std::vector<bool> namedAxes(const Builder& builder, const Operator& op);
+
+// Sets the kernel's clamp from the operator's fused activation.
+void fuseActivation(const Builder& builder, const Operator& op, Kernel& kernel);
+
+// The window of a convolution or pool from `input` to `output`, with TFLite's padding.
+Window tfliteWindow(const WindowAttributes& attributes, Yx taps, const Shape& input, const Shape& output);
+
+// If a PAD of rows and columns made the layer's input, reads that PAD's own input through the window's padding.
+// The layer's input must be the value of `id`.
+bool readThroughPad(Builder& builder, TensorId id, Layer& layer);
+
+// How TFLite rescales an operator's sums.
+struct Rescaling {
+  bool isWide = false;          // 64-bit sums, with a 15-bit multiplier
+  bool isFloatProduct = false;  // the input's scale and the weights' are multiplied in single precision
+
+  [[nodiscard]] Rounding rounding() const { return isWide ? Rounding::Natural : Rounding::Double; }
+  [[nodiscard]] Scale scale(float input, float weights, float output) const;
+};
+Scale hardwareScale(QuantizedMultiplier factor);
+
+// The tensors of an operator with weights.
+struct FilterOperands {
+  const Tensor* input = nullptr;
+  const Tensor* weights = nullptr;
+  const Tensor* bias = nullptr;  // if any
+  const Tensor* output = nullptr;
+  int outputAxis = 0;  // of the weights
+
+  // Less the zero point, in the tensor's own order.
+  [[nodiscard]] std::vector<int16_t> weightValues() const;
+  [[nodiscard]] std::vector<int64_t> biasValues() const;
+  [[nodiscard]] std::vector<ChannelScale> records(Rescaling rescaling) const;
+  [[nodiscard]] bool hasWideSums() const;
+};
+FilterOperands filterOperands(const Builder& builder, const Operator& op, size_t inputIndex, size_t biasIndex);
+
+// Every rule that an operator with weights can fail, followed by `others`.
+std::vector<const Rule*> filterRules(const std::vector<const Rule*>& others = {});
+
+}  // namespace lateen

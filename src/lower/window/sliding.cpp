@@ -1,0 +1,205 @@
+#include "lower/window/sliding.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <utility>
+
+#include "base/error.h"
+#include "lower/window/effort.h"
+#include "lower/window/folding.h"
+#include "lower/window/pieces.h"
+
+namespace lateen {
+namespace {
+
+constexpr Rule kWindowSize{
+    "window-size",
+    "A filter spans at most 4096 positions, and at most 64 along one of its axes; for a pool, 65536 and 256.",
+    "Split the layer in two with smaller windows."};
+constexpr Rule kLayerDepth{"layer-depth", "A layer has at most 65536 input channels and as many output channels.",
+                           "Split the layer by channels."};
+constexpr Rule kAccumulatorRange{
+    "accumulator-range", "The magnitudes of one output's weights sum to at most 8323072, and its bias fits 40 bits.",
+    "Split the layer by input channels, or quantise it with a larger scale."};
+
+constexpr int32_t kMaxPadding = 127;
+constexpr int64_t kMaxWeightSum = 8323072;
+constexpr int64_t kBiasLimit = int64_t{1} << 39;
+
+bool windowFits(const Kernel& kernel, Yx extent) {
+  return extent.y <= (kernel.weights ? 64 : 256) && int64_t{extent.y} * extent.x <= (kernel.weights ? 4096 : 65536);
+}
+
+// What the hardware sees of the window once a large dilation has become a step through the input.
+Yx hardwareExtent(const Layer& layer) {
+  const auto along = [](const Slide& slide) {
+    int32_t dilation = 1;
+    for (const SlidePiece& piece : splitSlide(slide)) dilation = std::max(dilation, piece.dilation);
+    return ((slide.taps - 1) * dilation) + 1;
+  };
+  return {along(layer.rows()), along(layer.columns())};
+}
+
+void checkAccumulators(const Kernel& kernel) {
+  for (const ChannelScale& channel : kernel.channels) {
+    require(channel.bias >= -kBiasLimit && channel.bias < kBiasLimit, kAccumulatorRange, "a bias is {}", channel.bias);
+  }
+  const Weights& weights = *kernel.weights;
+  const size_t perOutput = weightIndex(weights, 1, {});
+  if (std::cmp_less_equal(perOutput, kMaxWeightSum / 255)) return;
+  for (size_t begin = 0; begin < weights.values.size(); begin += perOutput) {
+    int64_t sum = 0;
+    for (size_t i = 0; i < perOutput; ++i) sum += std::abs(weights.values[begin + i]);
+    require(sum <= kMaxWeightSum, kAccumulatorRange, "they sum to {}", sum);
+  }
+}
+
+// Images whose rows don't see one another are one tall image.
+Layer withBatchInRows(Layer layer) {
+  const Slide rows = layer.rows();
+  const bool independent = rows.extent() <= rows.stride && rows.padding == 0 &&
+                           rows.inputs == rows.outputs * rows.stride && !layer.kernel.window.repeatsEdge;
+  const auto stacked = [](const Value& value) {
+    return value.reshaped({1, value.shape[0] * value.shape[1], value.shape[2], value.shape[3]});
+  };
+  if (!independent || layer.input.shape[0] == 1 || int64_t{rows.inputs} * layer.input.shape[0] > kMaxExtent) {
+    return layer;
+  }
+  const std::optional<Value> input = stacked(layer.input);
+  const std::optional<Value> output = stacked(layer.output);
+  if (input && output) {
+    layer.input = *input;
+    layer.output = *output;
+  }
+  return layer;
+}
+
+// Windows that see only padding give the bias alone: zero weights over any element will do.
+Kernel biasOnlyKernel(const Kernel& prototype, const Value& image, const Value& output) {
+  ensure(prototype.weights != nullptr, "every window of a pool covers some of its input");
+  const int32_t depth = prototype.kind == KernelKind::Convolution ? 1 : output.shape[2];
+  Kernel kernel = prototype;
+  kernel.window = {};
+  kernel.weights = std::make_shared<const Weights>(zeroWeights(output.shape[2], {1, 1}, 1));
+  kernel.input =
+      image.at(0, 0).at(0, 0).sliced(0, 0, depth).broadcastTo({output.shape[0], output.shape[1], depth}).view();
+  kernel.output = output.view();
+  return kernel;
+}
+
+Kernel pieceKernel(const Kernel& prototype, const Value& image, const Value& output, const SlidePiece& row,
+                   const SlidePiece& column) {
+  if (row.inputs.count <= 0 || column.inputs.count <= 0) return biasOnlyKernel(prototype, image, output);
+  Kernel kernel = prototype;
+  Window& window = kernel.window;
+  window.stride = {row.stride, column.stride};
+  window.dilation = {row.dilation, column.dilation};
+  window.padding = {row.before, column.before, row.after, column.after};
+  window.repeatsEdge = window.repeatsEdge && window.padding != Padding{};
+  kernel.input = (window.upscale == Upscale::None ? column.inputs.of(row.inputs.of(image, 0), 1) : image).view();
+  kernel.output = output.view();
+  if (kernel.kind == KernelKind::AveragePool) {
+    const int64_t count =
+        window.padding == Padding{} || window.repeatsEdge ? int64_t{window.taps.y} * window.taps.x : 1;
+    kernel.scale = count == 1 ? Scale{} : divisionBy(count);
+    kernel.rounding = Rounding::Natural;
+  }
+  return kernel;
+}
+
+void addPieces(Builder& builder, Layer layer) {
+  Yx extent = hardwareExtent(layer);
+  if (!windowFits(layer.kernel, extent)) {
+    require(windowFits(layer.kernel, {extent.x, extent.y}), kWindowSize, "it spans {}x{}", extent.y, extent.x);
+    layer = withAxesSwapped(std::move(layer));
+  }
+  const auto overPadded = [](const Slide& slide) {
+    return std::ranges::any_of(
+        splitSlide(slide), [](const SlidePiece& piece) { return std::max(piece.before, piece.after) > kMaxPadding; });
+  };
+  if (overPadded(layer.rows()) || overPadded(layer.columns())) layer = withPaddingCopied(builder, layer, true);
+
+  const std::vector<SlidePiece> rows = splitSlide(layer.rows());
+  const std::vector<SlidePiece> columns = splitSlide(layer.columns());
+  for (int32_t batch = 0; batch < layer.output.shape[0]; ++batch) {
+    const Value image = layer.input.at(0, batch);
+    const Value result = layer.output.at(0, batch);
+    for (const SlidePiece& row : rows) {
+      for (const SlidePiece& column : columns) {
+        builder.add(pieceKernel(layer.kernel, image, column.outputs.of(row.outputs.of(result, 0), 1), row, column));
+      }
+    }
+  }
+}
+
+// Zeros between the taps make one kernel of many, at the price of more multiplications.
+Layer withCheapestDilation(const Accelerator& accelerator, Layer layer) {
+  const Window& window = layer.kernel.window;
+  if (std::max(window.dilation.y, window.dilation.x) <= kMaxDilation) return layer;
+  if (!layer.kernel.weights || !windowFits(layer.kernel, window.extent())) return layer;
+  Layer spread = withDilationInWeights(layer);
+  return layerEffort(accelerator, spread) < layerEffort(accelerator, layer) ? spread : layer;
+}
+
+// A stride that the hardware lacks takes a kernel for each output. It may be cheaper to compute more outputs with a
+// stride that it has, and keep every few.
+bool addOversampled(Builder& builder, const Layer& layer) {
+  const auto surplusOf = [](const Slide& slide) {
+    int32_t stride = kMaxStride;
+    while (slide.stride % stride != 0) --stride;
+    return slide.stride <= kMaxStride || slide.outputs == 1 || slide.taps == 1 ? 1 : slide.stride / stride;
+  };
+  const Accelerator& accelerator = builder.options().accelerator;
+  const Yx most{surplusOf(layer.rows()), surplusOf(layer.columns())};
+  if (most == Yx{1, 1}) return false;
+  const Shape& shape = layer.output.shape;
+  const int64_t copyEffort = elementwiseEffort(accelerator, layer.output.elements() / shape[3], shape[3]);
+  const auto oversampled = [&](Yx surplus) {
+    Layer dense = layer;
+    Yx& stride = dense.kernel.window.stride;
+    stride = {stride.y / surplus.y, stride.x / surplus.x};
+    dense.output.shape[kRowAxis] = ((shape[kRowAxis] - 1) * surplus.y) + 1;
+    dense.output.shape[kColumnAxis] = ((shape[kColumnAxis] - 1) * surplus.x) + 1;
+    return dense;
+  };
+  Yx best{1, 1};
+  int64_t least = layerEffort(accelerator, layer);
+  for (const Yx surplus : {Yx{1, most.x}, Yx{most.y, 1}, most}) {
+    const int64_t effort = layerEffort(accelerator, oversampled(surplus)) + copyEffort;
+    if (effort < least) {
+      least = effort;
+      best = surplus;
+    }
+  }
+  if (best == Yx{1, 1}) return false;
+  Layer dense = oversampled(best);
+  dense.output = builder.temporary(dense.output.type, dense.output.shape, dense.output.zeroPoint);
+  addPieces(builder, dense);
+  builder.copy(dense.output.sliced(kRowAxis, 0, shape[1], best.y).sliced(kColumnAxis, 0, shape[2], best.x),
+               layer.output);
+  return true;
+}
+
+}  // namespace
+
+void addLayer(Builder& builder, Layer layer) {
+  const int32_t depth = std::max(layer.input.shape[kChannelAxis], layer.output.shape[kChannelAxis]);
+  require(depth <= kMaxExtent, kLayerDepth, "it has {}", depth);
+  if (layer.kernel.weights) {
+    checkAccumulators(layer.kernel);
+    layer.kernel.wideAccumulators = byteSize(layer.input.type) == 2;
+  }
+  layer.input = builder.withAdjacentChannels(layer.input);
+  layer = withBatchInRows(withoutDeadWeights(std::move(layer)));
+  layer = withCheapestDilation(builder.options().accelerator, std::move(layer));
+  layer = withCheapestShape(builder, std::move(layer));
+  if (!addOversampled(builder, layer)) addPieces(builder, std::move(layer));
+}
+
+std::vector<const Rule*> layerRules(const std::vector<const Rule*>& others) {
+  std::vector<const Rule*> rules{&kWindowSize, &kLayerDepth, &kAccumulatorRange};
+  rules.insert(rules.end(), others.begin(), others.end());
+  return rules;
+}
+
+}  // namespace lateen

@@ -1,0 +1,176 @@
+#include "lower/window/sum.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/integers.h"
+#include "lower/window/effort.h"
+#include "lower/window/layer.h"
+#include "lower/window/sliding.h"
+
+namespace lateen {
+namespace {
+
+constexpr int32_t kTallestFilter = 64;
+constexpr int32_t kTallestPool = 256;
+
+// One kernel sums each image whole. A batch of them goes into the rows.
+void addPooledSum(Builder& builder, Kernel kernel, Value input, const Value& output) {
+  const int32_t batch = input.shape[0];
+  const int32_t depth = input.shape[kChannelAxis];
+  if (batch > 1 || input.shape[kRowAxis] > kTallestPool) {
+    input = builder.reshape(input, {1, batch, input.shape[kRowAxis] * input.shape[kColumnAxis], depth});
+  }
+  const Value image = builder.withAdjacentChannels(input).at(0, 0);
+  const Value sums = builder.reshape(output, {batch, 1, depth});
+  kernel.kind = KernelKind::AveragePool;
+  kernel.window.taps = {batch > 1 ? 1 : image.shape[0], image.shape[1]};
+  for (int32_t first = 0; first < batch; first += kMaxExtent) {
+    const int32_t count = std::min(batch - first, kMaxExtent);
+    kernel.input = (batch > 1 ? image.sliced(0, first, count) : image).view();
+    kernel.output = sums.sliced(0, first, count).view();
+    builder.add(kernel);
+  }
+}
+
+// Sums down the columns of one image, which keeps its shape.
+void addColumnSums(Builder& builder, Kernel kernel, const Value& input, const Value& output) {
+  kernel.kind = KernelKind::AveragePool;
+  kernel.window.taps = {input.shape[0], 1};
+  kernel.input = builder.withAdjacentChannels(input).view();
+  kernel.output = builder.reshape(output, {1, input.shape[1], input.shape[2]}).view();
+  builder.add(std::move(kernel));
+}
+
+// Sums of up to 64 8-bit elements fit 16 bits, and a depthwise kernel makes a row of them far faster than a pool.
+Layer bandSums(const Value& band, const Value& sums) {
+  const int32_t rows = band.shape[kRowAxis];
+  return uniformDepthwise(band, sums, {rows, 1}, std::vector<int16_t>(rows, 1), {});
+}
+
+Value withBandsSummed(Builder& builder, const Value& input) {
+  const int32_t rows = input.shape[kRowAxis];
+  Shape shape = input.shape;
+  shape[kRowAxis] = divideUp(rows, kTallestFilter);
+  const int32_t height = divideUp(rows, shape[kRowAxis]);
+  const Value sums = builder.temporary(DataType::Int16, shape);
+  for (int32_t band = 0; band < shape[kRowAxis]; ++band) {
+    const Value source = input.sliced(kRowAxis, band * height, std::min(height, rows - (band * height)));
+    addLayer(builder, bandSums(source, sums.sliced(kRowAxis, band, 1)));
+  }
+  return sums;
+}
+
+bool gainsFromBands(const Accelerator& accelerator, const Value& input) {
+  const auto poolEffort = [&](const Value& source) {
+    Layer pool{.input = source, .output = source.sliced(kRowAxis, 0, 1).sliced(kColumnAxis, 0, 1)};
+    pool.kernel.kind = KernelKind::AveragePool;
+    pool.kernel.window.taps = {source.shape[kRowAxis], source.shape[kColumnAxis]};
+    return layerEffort(accelerator, pool);
+  };
+  const int32_t bands = divideUp(input.shape[kRowAxis], kTallestFilter);
+  const Value band = input.sliced(kRowAxis, 0, divideUp(input.shape[kRowAxis], bands));
+  Value sums = input.sliced(kRowAxis, 0, bands);
+  sums.type = DataType::Int16;
+  const int64_t bandEffort = layerEffort(accelerator, bandSums(band, sums.sliced(kRowAxis, 0, 1)));
+  return (bandEffort * bands) + poolEffort(sums) < poolEffort(input);
+}
+
+// Over the last axis of three.
+void addChannelSums(Builder& builder, Kernel kernel, const Value& input, const Value& output) {
+  kernel.kind = KernelKind::ReduceSum;
+  kernel.wideAccumulators = byteSize(input.type) == 2;
+  const Value from = builder.withAdjacentChannels(input);
+  const Value to = builder.reshape(output, {input.shape[0], input.shape[1], 1});
+  for (int32_t y = 0; y < input.shape[0]; y += kMaxExtent) {
+    for (int32_t x = 0; x < input.shape[1]; x += kMaxExtent) {
+      const auto part = [&](const Value& value) {
+        return value.sliced(0, y, std::min(value.shape[0] - y, kMaxExtent))
+            .sliced(1, x, std::min(value.shape[1] - x, kMaxExtent))
+            .view();
+      };
+      kernel.input = part(from);
+      kernel.output = part(to);
+      builder.add(kernel);
+    }
+  }
+}
+
+void addTrailingSums(Builder& builder, const Kernel& prototype, Value grouped, int32_t width, const Value& output) {
+  const int32_t outer = grouped.shape[0];
+  const int64_t count = grouped.elements() / outer;
+  if (count > kMaxExtent) {
+    const Shape shape{outer, grouped.shape[kRowAxis], grouped.shape[kColumnAxis]};
+    const Value rowSums = builder.temporary(DataType::Int32, {shape[0], shape[1]});
+    addChannelSums(builder, {}, builder.reshape(grouped, shape), rowSums);
+    grouped = rowSums;
+  }
+  const Shape plane{outer / width, width, static_cast<int32_t>(grouped.elements() / outer)};
+  addChannelSums(builder, prototype, builder.reshape(grouped, plane), output);
+}
+
+// The innermost axis that is kept and has more than one element.
+int32_t lastKeptExtent(const Shape& shape, const std::vector<bool>& reduced) {
+  for (size_t axis = shape.size(); axis-- > 0;) {
+    if (!reduced[axis] && shape[axis] > 1) return shape[axis];
+  }
+  return 1;
+}
+
+}  // namespace
+
+Value groupedForReduction(Builder& builder, const Value& input, const std::vector<bool>& reduced, bool reducedLast) {
+  int lastReduced = -1;
+  for (int axis = 0; axis < input.rank(); ++axis) {
+    if (reduced[axis] && input.shape[axis] > 1) lastReduced = axis;
+  }
+  const auto groupOf = [&](int axis) {
+    if (reduced[axis]) return axis == lastReduced ? kColumnAxis : kRowAxis;
+    return axis < lastReduced || reducedLast ? 0 : kChannelAxis;
+  };
+  Shape shape{1, 1, 1, 1};
+  std::vector<int> order;
+  for (int group = 0; group < 4; ++group) {
+    for (int axis = 0; axis < input.rank(); ++axis) {
+      if (groupOf(axis) != group) continue;
+      order.push_back(axis);
+      shape[group] *= input.shape[axis];
+    }
+  }
+  return builder.reshape(input.transposed(order), shape);
+}
+
+void addSum(Builder& builder, const Kernel& prototype, const Value& input, const std::vector<bool>& reduced,
+            const Value& output) {
+  // Pools neither read nor write 32 bits.
+  const bool isWide = byteSize(input.type) > 2 || byteSize(output.type) > 2;
+  const int32_t lastKept = lastKeptExtent(input.shape, reduced);
+  Value grouped = groupedForReduction(builder, input, reduced, isWide);
+  const int32_t rows = grouped.shape[kRowAxis];
+  const int32_t columns = grouped.shape[kColumnAxis];
+  const int32_t inner = grouped.shape[kChannelAxis];
+  const int64_t count = int64_t{rows} * columns;
+  const bool canBand = byteSize(input.type) == 1 && int64_t{divideUp(rows, kTallestFilter)} * columns <= kMaxExtent;
+  require(count <= kMaxExtent || (canBand && rows <= kMaxExtent), kReductionSize, "{} elements of {} make one", count,
+          toString(input.type));
+
+  if (inner == 1) {
+    addTrailingSums(builder, prototype, grouped, lastKept, output);
+  } else if (inner > kMaxExtent) {
+    for (int32_t first = 0; first < inner; first += kMaxExtent) {
+      const Value part = grouped.sliced(kChannelAxis, first, std::min(inner - first, kMaxExtent));
+      const Value sums = builder.temporary(output.type, {part.shape[0], part.shape[3]}, output.zeroPoint);
+      addSum(builder, prototype, part, {false, true, true, false}, sums);
+      builder.copy(sums, builder.reshape(output, {part.shape[0], inner}).sliced(1, first, part.shape[3]));
+    }
+  } else if (grouped.shape[0] == 1 && count <= kTallestPool && inner > lastKept) {
+    const Shape image{static_cast<int32_t>(count), inner / lastKept, lastKept};
+    addColumnSums(builder, prototype, builder.reshape(grouped, image), output);
+  } else {
+    const bool useBands =
+        count > kMaxExtent || (canBand && rows > 1 && gainsFromBands(builder.options().accelerator, grouped));
+    addPooledSum(builder, prototype, useBands ? withBandsSummed(builder, grouped) : grouped, output);
+  }
+}
+
+}  // namespace lateen

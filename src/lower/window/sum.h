@@ -1,0 +1,23 @@
+#pragma once
+
+#include <vector>
+
+#include "lower/builder.h"
+#include "lower/rule.h"
+
+namespace lateen {
+
+inline constexpr Rule kReductionSize{"reduction-size",
+                                     "At most 65536 elements make one result; in a sum of 8-bit elements, 4 million.",
+                                     "Reduce in two steps."};
+
+// Sums `input`, less its zero point, over the axes that `reduced` flags, and applies the prototype's scale, rounding
+// and clamp. `output` is dense, with an element for each sum. It can fail kReductionSize and layerRules().
+void addSum(Builder& builder, const Kernel& prototype, const Value& input, const std::vector<bool>& reduced,
+            const Value& output);
+
+// `input` as outer x rows x columns x inner, of which the middle two are reduced. It copies only if the reduced axes
+// are not adjacent, or with `reducedLast` not the last.
+Value groupedForReduction(Builder& builder, const Value& input, const std::vector<bool>& reduced, bool reducedLast);
+
+}  // namespace lateen
