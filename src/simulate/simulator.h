@@ -27,6 +27,9 @@ struct RegionMemory {
 // run, such as one that is out of bounds.
 std::vector<Hazard> runPayload(const Payload& payload, const RegionMemory& memory);
 
+// Whether any kernel or transfer reads or writes the region.
+bool usesRegion(const Payload& payload, int region);
+
 // A kernel or a transfer, with the commands that set it up and wait for it.
 struct StepEstimate {
   int32_t firstWord = 0;
@@ -52,7 +55,7 @@ struct DisassembledCommand {
 
 std::vector<DisassembledCommand> disassemble(const Payload& payload);
 
-// One line for each of estimateCycles' steps: "convolution 3x3 stride 2, 96x96x3 int8 -> 48x48x8 int8, block 8x16x8".
+// One line for each of estimateCycles' steps: "max pool 2x2, 9x9x8 int8 -> 8x8x8 int8, block 8x8x8".
 std::vector<std::string> summariseSteps(const Payload& payload);
 
 }  // namespace lateen
