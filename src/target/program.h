@@ -1,0 +1,84 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <variant>
+#include <vector>
+
+#include "kernels/kernel.h"
+
+// Kernels and transfers with addresses, in the order in which they start. Registers and waits follow from them.
+namespace lateen {
+
+// The values are the regions' numbers. Table is the NPU's own memory for look-up tables.
+enum class Region : uint8_t { ReadOnly = 0, Arena = 1, Cache = 2, Inputs = 3, Outputs = 4, Table = 255 };
+
+struct Range {
+  Region region = Region::ReadOnly;
+  int64_t offset = 0;
+  int64_t length = 0;
+
+  [[nodiscard]] int64_t end() const { return offset + length; }
+  [[nodiscard]] bool overlaps(const Range& other) const {
+    return region == other.region && length > 0 && other.length > 0 && offset < other.end() && other.offset < end();
+  }
+};
+
+bool anyOverlap(const std::vector<Range>& some, const std::vector<Range>& others);
+
+inline constexpr int32_t kBrickChannels = 16;
+
+// Up to four tiles: 0 and 1 above 2 and 3.
+struct FeatureMap {
+  Region region = Region::Arena;
+  Hwc shape;  // what the kernel touches: without padding, before upscaling and broadcasting
+  int elementBytes = 1;
+  bool bricks = false;  // NHCWB16
+  std::array<int64_t, 4> bases{};
+  int32_t upperHeight = 1;
+  int32_t leftWidth = 1;
+  int64_t strideY = 0;
+  int64_t strideX = 0;
+  int64_t strideC = 0;  // from one brick to the next
+
+  [[nodiscard]] int64_t address(int32_t y, int32_t x, int32_t c) const;
+  [[nodiscard]] bool usesTile(int tile) const;
+  // Ranges that cover the map: one for each tile.
+  void appendExtents(std::vector<Range>& ranges) const;
+};
+
+// How a kernel's output is cut into the blocks that the NPU works through. The weights' order depends on the block's
+// depth and on the traversal.
+struct Tiling {
+  Hwc block;
+  bool partKernelFirst = false;
+};
+
+// For one core.
+struct WeightRanges {
+  Range records;
+  Range weights;
+};
+
+// Some rows and channels of a kernel.
+struct KernelStep {
+  const Kernel* kernel = nullptr;
+  FeatureMap input;
+  std::optional<FeatureMap> input2;
+  FeatureMap output;
+  Padding padding;
+  Tiling tiling;
+  std::vector<WeightRanges> cores;
+  Range table;
+};
+
+struct TransferStep {
+  Range from;
+  Range to;
+  SourceId source;
+};
+
+using Step = std::variant<KernelStep, TransferStep>;
+
+}  // namespace lateen

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "target/u55/registers.h"
+
+namespace lateen::u55 {
+
+// Collects command words, and leaves out writes that would not change a register.
+class CommandWriter {
+ public:
+  CommandWriter(const Accelerator& accelerator, bool skipUnchanged)
+      : wideAddresses_(accelerator.family == NpuFamily::U65), skipUnchanged_(skipUnchanged) {}
+
+  void start(Opcode operation, uint32_t parameter = 0) { words_.push_back(commandWord(operation, parameter)); }
+  // The low 16 bits.
+  void set(Opcode opcode, int64_t parameter) { setData(opcode, 0, static_cast<uint16_t>(parameter)); }
+  void setData(Opcode opcode, uint32_t data, uint32_t parameter = 0) {
+    const uint64_t value = (uint64_t{data} << 16U) | parameter;
+    std::optional<uint64_t>& held = registers_[slotOf(opcode)];
+    if (skipUnchanged_ && held == value) return;
+    held = value;
+    words_.push_back(commandWord(opcode, parameter));
+    if (hasData(opcode)) words_.push_back(data);
+  }
+  // Also for strides and lengths.
+  void setAddress(Opcode opcode, int64_t address) {
+    setData(opcode, static_cast<uint32_t>(address), wideAddresses_ ? static_cast<uint8_t>(address >> 32) : 0);
+  }
+  // For a register that the next operation ignores: once in a stream, so that none holds what an earlier stream left.
+  void setAddressOnce(Opcode opcode, int64_t address) {
+    if (!skipUnchanged_ || !registers_[slotOf(opcode)]) setAddress(opcode, address);
+  }
+
+  [[nodiscard]] const std::vector<uint32_t>& words() const { return words_; }
+
+ private:
+  static constexpr size_t kCodes = 0x200;
+  static size_t slotOf(Opcode opcode) {
+    return (static_cast<size_t>(opcode) % kCodes) + (hasData(opcode) ? kCodes : 0);
+  }
+
+  bool wideAddresses_;
+  bool skipUnchanged_;
+  std::array<std::optional<uint64_t>, 2 * kCodes> registers_;
+  std::vector<uint32_t> words_;
+};
+
+}  // namespace lateen::u55

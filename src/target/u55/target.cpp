@@ -1,0 +1,94 @@
+#include "target/u55/target.h"
+
+#include <map>
+#include <utility>
+
+#include "base/error.h"
+#include "target/u55/blocks.h"
+#include "target/u55/cost.h"
+#include "target/u55/emitter.h"
+#include "target/u55/registers.h"
+#include "target/u55/weight_streams.h"
+
+namespace lateen::u55 {
+namespace {
+
+View asHalfWords(View view) {
+  view.type = DataType::Int16;
+  view.shape.c *= 2;
+  return view;
+}
+
+class U55Target final : public Target {
+ public:
+  explicit U55Target(System system) : system_(std::move(system)), geometry_(geometryOf(system_.accelerator)) {}
+
+  [[nodiscard]] const System& system() const override { return system_; }
+  [[nodiscard]] int transfersInFlight() const override { return geometry_.transfersInFlight; }
+  [[nodiscard]] TableMemory tableMemory() const override {
+    return {int64_t{kTableBanks} * kBankBytes, kTableSlotBytes, kernelsShareTableBanks(geometry_)};
+  }
+
+  // The hardware has no copy. Its quickest stand-in is the maximum with the type's least value.
+  [[nodiscard]] Kernel legalise(Kernel kernel) const override {
+    if (kernel.kind != KernelKind::Copy) return kernel;
+    if (byteSize(kernel.input.type) == 4) {
+      ensure(kernel.activation == ActivationKind::None, "a 32-bit copy has no table");
+      kernel.input = asHalfWords(kernel.input);
+      kernel.output = asHalfWords(kernel.output);
+      kernel.clampMin = INT32_MIN;
+      kernel.clampMax = INT32_MAX;
+    }
+    kernel.kind = KernelKind::Max;
+    kernel.input.zeroPoint = 0;
+    kernel.output.zeroPoint = 0;
+    kernel.input2 = View{.type = kernel.input.type};
+    kernel.scalar = static_cast<int32_t>(minValue(kernel.input.type));
+    kernel.scale = {};
+    return kernel;
+  }
+
+  [[nodiscard]] bool canReadBricks(const Kernel& kernel) const override {
+    return kernel.kind != KernelKind::ReduceSum || (byteSize(kernel.input.type) < 4 && system_.accelerator.cores == 1);
+  }
+
+  std::optional<PricedTiling> tile(const Kernel& kernel, const Portion& portion) override {
+    KernelLoad load = describeLoad(system_, kernel, portion);
+    load.block.c = portion.blockDepth.value_or(0);
+    const auto [entry, isNew] = tilings_.try_emplace({load, kernel.window.upscale});
+    if (isNew) entry->second = searchBlocks(system_, kernel, load, portion.blockDepth);
+    return entry->second;
+  }
+
+  [[nodiscard]] StepCost priceTransfer(Port from, std::optional<Port> to, int64_t bytes) const override {
+    return u55::priceTransfer(system_, from, to, bytes);
+  }
+
+  [[nodiscard]] int64_t estimateWeightBytes(const Kernel& kernel, bool partKernelFirst) const override {
+    return estimateWeightStreams(system_.accelerator, kernel, partKernelFirst);
+  }
+  [[nodiscard]] int64_t recordBytes(int32_t channels) const override {
+    return recordStreamBytes(system_.accelerator, channels);
+  }
+  [[nodiscard]] std::vector<Bytes> encodeWeights(const Kernel& kernel, const WeightSlice& slice) const override {
+    return encodeWeightStreams(system_.accelerator, kernel, slice);
+  }
+  [[nodiscard]] std::vector<Bytes> encodeRecords(const Kernel& kernel, const WeightSlice& slice) const override {
+    return encodeRecordStreams(system_.accelerator, kernel, slice);
+  }
+
+  [[nodiscard]] CommandStream emit(std::span<const Step> steps, const EmitOptions& options) const override {
+    return emitCommands(system_.accelerator, steps, options);
+  }
+
+ private:
+  System system_;
+  Geometry geometry_;
+  std::map<std::pair<KernelLoad, Upscale>, std::optional<PricedTiling>> tilings_;
+};
+
+}  // namespace
+
+std::unique_ptr<Target> makeTarget(const System& system) { return std::make_unique<U55Target>(system); }
+
+}  // namespace lateen::u55
