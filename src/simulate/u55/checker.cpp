@@ -34,8 +34,8 @@ std::optional<Box> blockAt(const Hwc& shape, const Hwc& block, int64_t index) {
 // What a job reads of one input. It may reach beyond the map, into the padding.
 std::optional<Box> jobInput(const KernelStep& kernel, const Hwc& shape, int job) {
   const int32_t slices = kernel.readsAllChannels() ? divideUp(shape.c, kernel.sliceDepth()) : 1;
-  const bool sliced = kernel.operation == Operation::Convolution;
-  std::optional<Box> box = blockAt(kernel.output.shape, kernel.block, sliced ? job / slices : job);
+
+  std::optional<Box> box = blockAt(kernel.output.shape, kernel.block, job / slices);
   if (!box) return box;
   const int scale = kernel.upscale == UpscaleMode::None ? 1 : 2;
   const auto toInput = [&](int32_t& start, int32_t& size, int32_t stride, int32_t extent, int32_t padding) {
@@ -46,8 +46,8 @@ std::optional<Box> jobInput(const KernelStep& kernel, const Hwc& shape, int job)
   toInput(box->start.h, box->shape.h, kernel.stride.y, kernel.extent.y, kernel.padBefore.y);
   toInput(box->start.w, box->shape.w, kernel.stride.x, kernel.extent.x, kernel.padBefore.x);
   if (kernel.readsAllChannels()) {
-    box->start.c = sliced ? job % slices * kernel.sliceDepth() : 0;
-    box->shape.c = sliced ? std::min(kernel.sliceDepth(), shape.c - box->start.c) : shape.c;
+    box->start.c = job % slices * kernel.sliceDepth();
+    box->shape.c = std::min(kernel.sliceDepth(), shape.c - box->start.c);
   }
   if (kernel.isElementwise()) {
     for (int32_t Hwc::* axis : {&Hwc::h, &Hwc::w, &Hwc::c}) {

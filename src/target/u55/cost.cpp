@@ -50,14 +50,14 @@ class KernelPricer {
         cores_(system.accelerator.cores),
         rows_(load.output.shape.h, load.block.h),
         columns_(load.output.shape.w, load.block.w),
-        channels_(load.output.shape.c, load.block.c),
+        channelGroups_(divideUp(load.output.shape.c, load.block.c)),
         tapRows_(load.taps.y, 8 / load.dilation.y),
         tapColumns_(load.taps.x, 8 / load.dilation.x) {}
 
   [[nodiscard]] StepCost price() const {
     const double positions = static_cast<double>(rows_.count()) * columns_.count();
-    const double blocks = positions * channels_.count();
-    const double outputElements = storedElements(load_.output, load_.output.shape.h, load_.output.shape.w);
+    const double blocks = positions * channelGroups_;
+    const double outputElements = storedElements(load_.output, load_.output.shape);
     const double read = fetchedElements() * elementCycles(load_.input, load_.inputBlock, false);
     const double write = outputElements * elementCycles(load_.output, load_.block, true);
     const auto recordBytes = static_cast<double>(load_.recordBytes) * positions;
@@ -65,11 +65,15 @@ class KernelPricer {
     std::array<double, 2> traffic{};
     traffic[load_.input.port] += read;
     traffic[load_.output.port] += write;
-    double readLatency = system_.memories[load_.input.port].readLatency;
+    const double readLatency = system_.memories[load_.input.port].readLatency;
+    const double writeLatency = system_.memories[load_.output.port].writeLatency;
+    double latency = std::max(readLatency, writeLatency);
     if (load_.input2) {
-      traffic[load_.input2->port] +=
-          broadcastElements(*load_.input2) * elementCycles(*load_.input2, load_.block, false);
-      readLatency = std::max<double>(readLatency, system_.memories[load_.input2->port].readLatency);
+      // A broadcast operand is fetched again wherever it is used; a single value, once for each block.
+      const bool isSingle = load_.input2->shape.elements() == 1;
+      traffic[load_.input2->port] += (isSingle ? blocks : storedElements(*load_.input2, load_.output.shape)) *
+                                     elementCycles(*load_.input2, load_.block, false);
+      latency = std::max<double>(latency, system_.memories[load_.input2->port].readLatency);
     }
     if (load_.weightBytes > 0) {
       traffic[load_.weightPort] +=
@@ -81,19 +85,20 @@ class KernelPricer {
     const double output = outputCyclesPerElement() *
                           (isElementwise() ? outputElements : static_cast<double>(load_.output.shape.elements()));
     const double records = recordBytes * system_.memories[load_.recordPort].readLatency / kRecordBytesInFlight;
-    const double writeLatency = system_.memories[load_.output.port].writeLatency;
-    const double issue = ((blocks * std::max(readLatency, writeLatency)) + mac + output) / kBlocksInFlight;
+    const double issue = ((blocks * latency) + mac + output) / kBlocksInFlight;
     const double pace = std::max({mac, output, records, issue});
     const double busiestPort = std::max(traffic[0], traffic[1]);
 
-    const double jobs = blocks * inputSlices();
-    const double fill = isElementwise() ? 0 : (read / jobs) + ((std::min(mac, output) + write) / blocks) + writeLatency;
-    const int64_t body = wholeCycles(std::max(pace, busiestPort) + kKernelStartCycles);
-    const int64_t alone = wholeCycles(std::max(pace + fill, busiestPort) + readLatency + kKernelStartCycles);
+    // Elementwise results stream out as their operands come in; other kernels pass whole blocks from stage to stage.
+    const double fill =
+        isElementwise() ? 0 : (read / blocks / inputSlices()) + ((std::min(mac, output) + write) / blocks);
+    const double latencies = isElementwise() ? readLatency / kBlocksInFlight : readLatency + writeLatency;
+    const int64_t overlapped = wholeCycles(std::max(pace + fill, busiestPort) + kKernelStartCycles);
+    const int64_t alone = wholeCycles(std::max(pace + fill + latencies, busiestPort) + kKernelStartCycles);
     return {.cycles = alone,
             .compute = wholeCycles(std::max(mac, output)),
             .traffic = {wholeCycles(traffic[0]), wholeCycles(traffic[1])},
-            .ramp = alone - body};
+            .ramp = alone - overlapped};
   }
 
  private:
@@ -127,7 +132,7 @@ class KernelPricer {
       steps = tapSteps(4);
       stepCycles *= bytes;
     } else if (load_.partKernelFirst) {
-      steps = (bytes == 1 ? tapSteps(4) : tapSteps(2)) * divideUp(load_.input.shape.c, 8);
+      steps = (bytes == 1 ? tapSteps(4) : tapSteps(2)) * (load_.input.shape.c <= 8 ? 1 : 2 * inputSlices());
     } else {
       steps = tapSteps(1) * inputSlices();
     }
@@ -140,7 +145,7 @@ class KernelPricer {
         return std::max(leastCycles, stepCycles * divideUp(height, micro_.h) * divideUp(width, microWidth));
       });
     });
-    return steps * plane * channels_.sum([&](int32_t depth) { return divideUp(depth, micro_.c * cores_); });
+    return steps * plane * divideUp(load_.output.shape.c, micro_.c) / cores_;
   }
 
   // The output unit has a lane for each 32 MACs. Wide operands and tables are held up by SHRAM instead.
@@ -162,30 +167,17 @@ class KernelPricer {
     return std::max(cycles, load_.usesTable ? 1.0 : 0.0) / cores_;
   }
 
-  static double storedElements(const MapTraffic& map, double height, double width) {
-    return height * width * (map.bricks ? roundUp(map.shape.c, 16) : map.shape.c);
+  static double storedElements(const MapTraffic& map, const Hwc& shape) {
+    return static_cast<double>(shape.h) * shape.w * (map.bricks ? roundUp(shape.c, 16) : shape.c);
   }
 
-  // Each block fetches its own window, for each sub-kernel, and a convolution's for each group of output channels.
+  // Each block fetches a whole window for each sub-kernel, and a convolution's does so for each group of channels.
   [[nodiscard]] double fetchedElements() const {
     const Hwc& shape = load_.input.shape;
-    if (isElementwise()) return storedElements(load_.input, shape.h, shape.w);
-    const int shift = load_.upscaled ? 1 : 0;
-    const auto fetched = [shift](const AxisCut& cut, int32_t block, int32_t window, int32_t stride, int32_t extent) {
-      return cut.sum(
-          [&](int32_t size) { return std::clamp(window - (((block - size) * stride) >> shift), 1, extent); });
-    };
-    const double once =
-        storedElements(load_.input, fetched(rows_, load_.block.h, load_.inputBlock.h, load_.stride.y, shape.h),
-                       fetched(columns_, load_.block.w, load_.inputBlock.w, load_.stride.x, shape.w));
-    return once * tapRows_.count() * tapColumns_.count() * (readsAllChannels() ? channels_.count() : 1);
-  }
-
-  // Each block fetches a broadcast operand again.
-  [[nodiscard]] double broadcastElements(const MapTraffic& map) const {
-    return storedElements(map, map.shape.h == 1 ? rows_.count() : map.shape.h,
-                          map.shape.w == 1 ? columns_.count() : map.shape.w) *
-           (map.shape.c == 1 ? channels_.count() : 1);
+    if (isElementwise()) return storedElements(load_.input, shape);
+    const Hwc window{std::min(load_.inputBlock.h, shape.h), std::min(load_.inputBlock.w, shape.w), shape.c};
+    return storedElements(load_.input, window) * rows_.count() * columns_.count() * tapRows_.count() *
+           tapColumns_.count() * (readsAllChannels() ? channelGroups_ : 1);
   }
 
   // A run of adjacent bytes that is shorter than a burst holds the port for a whole one.
@@ -211,7 +203,7 @@ class KernelPricer {
   int cores_;
   AxisCut rows_;
   AxisCut columns_;
-  AxisCut channels_;
+  int32_t channelGroups_;
   AxisCut tapRows_;
   AxisCut tapColumns_;
 };
