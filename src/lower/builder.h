@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -47,8 +48,12 @@ class Builder {
   void define(TensorId id, const Value& value);
   // A dense temporary, already defined as the tensor's value.
   Value result(TensorId id);
+  // Likewise, but with its axes in memory as those of `model` are, if it stays in the stage. Transpositions on both
+  // sides of an operator then cancel.
+  Value resultLike(TensorId id, const Value& model);
   Value temporary(DataType type, const Shape& shape, int32_t zeroPoint = 0);
   Value constant(DataType type, const Shape& shape, const std::vector<int64_t>& elements, int32_t zeroPoint = 0);
+  [[nodiscard]] bool isConstant(const Value& value) const { return !buffers_[value.buffer].constant.empty(); }
   // The elements of a value that lies in a constant.
   [[nodiscard]] std::optional<std::vector<int64_t>> constantElements(const Value& value) const;
 
@@ -63,7 +68,7 @@ class Builder {
 
   // Each returns the value itself where it can, and else a copy.
   Value dense(const Value& value);
-  Value withAdjacentChannels(const Value& value);  // and no negative stride, as a kernel's input needs
+  Value withAdjacentChannels(const Value& value);  // and only positive strides, as a kernel's input needs
   Value reshape(const Value& value, const Shape& shape);
 
   // Records that the current operator may be off by `bound`. Not allowed under `exact`.
@@ -71,19 +76,27 @@ class Builder {
 
   // For the driver of the lowerings.
   void beginOperator(OperatorId id);
-  void bind(TensorId id, BufferId buffer);
+  void bind(TensorId id, BufferId buffer);  // the tensor is, or is to be left, in that buffer
+  [[nodiscard]] bool isDefined(TensorId id) const { return values_[id].has_value(); }
   std::vector<Kernel> finishStage();
   [[nodiscard]] const std::vector<Inexactness>& inexact() const { return inexact_; }
 
  private:
+  void setValue(TensorId id, const Value& value);
+  Value copyOf(const Value& value);
+
   const Graph& graph_;
   const Uses& uses_;
   const LoweringOptions& options_;
   IdVector<BufferId, Buffer>& buffers_;
   IdVector<TensorId, std::optional<Value>> values_;
+  IdVector<TensorId, BufferId> homes_;  // of the tensors that outlive a stage
+  std::vector<TensorId> valued_;        // in this stage
+  std::map<Value, Value> copies_;       // likewise
   IdVector<OperatorId, int32_t> stageOf_;
   int32_t stage_ = 0;
   OperatorId current_;
+  int32_t kernelsOfCurrent_ = 0;
   std::vector<Kernel> kernels_;
   std::vector<Inexactness> inexact_;
 };

@@ -20,6 +20,8 @@ struct Value {
   [[nodiscard]] int rank() const { return static_cast<int>(shape.size()); }
   [[nodiscard]] int64_t elements() const { return elementCount(shape); }
   [[nodiscard]] bool isDense() const;
+  [[nodiscard]] bool repeats() const;     // along an axis with a stride of zero
+  [[nodiscard]] bool isReadable() const;  // by a kernel: adjacent channels and positive strides
 
   // `count` indices along `axis`, from `begin` in steps of `step`, which may be negative.
   [[nodiscard]] Value sliced(int axis, int32_t begin, int32_t count, int32_t step = 1) const;
@@ -34,10 +36,14 @@ struct Value {
   [[nodiscard]] Value withZeroPoint(int32_t value) const;
   // The same addresses read as another type of at most the same size: a narrower one sees the low bytes.
   [[nodiscard]] Value as(DataType newType) const;
+  // With a new last axis, over the parts of each element from low to high.
+  [[nodiscard]] Value inPiecesOf(DataType piece) const;
 
   // Whether view() can express it: at most three axes besides leading ones, and adjacent channels.
   [[nodiscard]] bool isFeatureMap() const;
   [[nodiscard]] View view() const;
+
+  auto operator<=>(const Value&) const = default;
 };
 
 Value denseValue(BufferId buffer, DataType type, const Shape& shape, int32_t zeroPoint = 0);

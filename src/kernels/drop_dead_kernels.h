@@ -1,0 +1,11 @@
+#pragma once
+
+#include "kernels/kernel.h"
+
+namespace lateen {
+
+// Drops the kernels whose results nothing reads, then the NPU stages without kernels and the inputs that no kernel of
+// their stage uses. Lowerings rely on it, so it has no switch.
+void dropDeadKernels(KernelGraph& graph);
+
+}  // namespace lateen

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "graph/graph.h"
+#include "lower/rule.h"
+
+namespace lateen {
+
+inline constexpr Rule kNotKeptOnCpu{"kept-on-cpu", "The options do not keep the operator's type on the CPU.",
+                                    "Take the type off the list of CPU operators."};
+inline constexpr Rule kHasLowering{"supported-operator", "The operator is one that the NPU can compute.",
+                                   "Build the layer from supported operators, or leave it on the CPU."};
+inline constexpr Rule kIntegerOperands{"integer-operands", "Every operand holds integers.",
+                                       "Quantise the model fully, to int8 or to int16 with int8 weights."};
+inline constexpr Rule kPlainOperands{"plain-operands",
+                                     "Every operand is stored densely, has elements, and is smaller than 2 GiB.",
+                                     "Export the model with fixed shapes and without sparse tensors."};
+inline constexpr int kMaxKernelsPerOperator = 100000;
+inline constexpr Rule kKernelCount{"kernel-count", "The operator takes at most 100,000 NPU operations.",
+                                   "Use a smaller batch or fewer axes."};
+
+// Throws RuleViolation unless the operands meet kIntegerOperands and kPlainOperands.
+void checkOperands(const Graph& graph, const Operator& op);
+
+}  // namespace lateen

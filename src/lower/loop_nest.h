@@ -1,0 +1,68 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+#include "lower/value.h"
+
+// Work on operands of any rank, as loops around kernels of three axes.
+namespace lateen {
+
+// Indices into PerOperand.
+inline constexpr size_t kOutputOperand = 0;
+inline constexpr size_t kFirstOperand = 1;
+inline constexpr size_t kSecondOperand = 2;
+using PerOperand = std::array<int64_t, 3>;
+
+struct LoopAxis {
+  int32_t extent = 1;
+  PerOperand strides{};  // bytes
+
+  // The axis that counts runs of `length` steps along this one.
+  [[nodiscard]] LoopAxis inRunsOf(int32_t length) const;
+  // Whether this axis carries on where `inner` ends, in every operand.
+  [[nodiscard]] bool continues(const LoopAxis& inner) const;
+};
+
+struct LoopNest {
+  PerOperand elementBytes{};  // 0 for an operand that is absent
+  PerOperand offsets{};
+  std::vector<LoopAxis> axes;  // none of extent 1; by the output's strides, widest first
+};
+
+// The operands have one shape, and the inputs may be null. An axis that no input walks forwards is turned round.
+LoopNest loopNestOf(const Value& output, const Value* first, const Value* second);
+
+// Joins neighbouring axes until at most `count` are left, or no more can be joined.
+void joinAxes(std::vector<LoopAxis>& axes, size_t count);
+
+// The axes of one kernel, and those that repeat it.
+struct Tiling {
+  LoopAxis h;
+  LoopAxis w;
+  LoopAxis c;
+  std::vector<LoopAxis> loops;
+  double cost = 0;
+
+  [[nodiscard]] int64_t repetitions() const;
+};
+
+// Costs are rough cycles. They only choose between ways to do the same work, before memories and blocks are known.
+// A kernel is charged for its start and for the flash that its commands take.
+inline constexpr double kKernelCost = 400;
+// For moving `bytes` in runs of adjacent bytes.
+double trafficCost(double bytes, int64_t runBytes);
+
+// The cheapest tiling for an elementwise kernel, whose first operand cannot broadcast. Three axes are kept as they are.
+Tiling tileElementwise(LoopNest nest);
+
+// Calls `visit` for each kernel, with extents that fit the registers.
+void forEachTile(const Tiling& tiling, const PerOperand& offsets,
+                 const std::function<void(const Hwc& shape, const PerOperand& offsets)>& visit);
+
+// One operand's part of a tile. Along an axis where the operand repeats, the view's extent is 1.
+View tileView(const Value& value, size_t operand, const Tiling& tiling, const Hwc& shape, const PerOperand& offsets);
+
+}  // namespace lateen

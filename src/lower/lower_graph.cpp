@@ -1,0 +1,169 @@
+#include "lower/lower_graph.h"
+
+#include <algorithm>
+#include <optional>
+#include <set>
+
+#include "base/error.h"
+#include "kernels/passes.h"
+#include "lower/common_rules.h"
+#include "lower/lowering.h"
+#include "lower/stages.h"
+
+namespace lateen {
+namespace {
+
+bool liesInFile(const Tensor& tensor) { return !tensor.data.empty() && !tensor.isVariable; }
+
+// Returns the rule that the operator fails, if any.
+std::optional<Rejection> lowerOperator(Builder& builder, OperatorId id) {
+  const Operator& op = builder.graph().operators[id];
+  const auto lowering = std::ranges::find(lowerings(), op.kind, &Lowering::kind);
+  try {
+    require(lowering != lowerings().end(), kHasLowering, "the NPU has no {}", op.typeName);
+    checkOperands(builder.graph(), op);
+    builder.beginOperator(id);
+    lowering->lower(builder, op);
+  } catch (RuleViolation& violation) {
+    return Rejection{id, violation.rule, std::move(violation.found)};
+  }
+  ensure(std::ranges::all_of(op.outputs, [&](TensorId output) { return builder.isDefined(output); }),
+         "a lowering defines every output");
+  return std::nullopt;
+}
+
+// Tries each operator as a stage of its own.
+std::vector<Rejection> findRejections(const Graph& graph, const Uses& uses, const LoweringOptions& options,
+                                      const std::vector<std::string>& cpuOperatorTypes) {
+  IdVector<BufferId, Buffer> buffers;
+  Builder builder(graph, uses, options, buffers);
+  for (const TensorId id : graph.tensors.ids()) {
+    const Tensor& tensor = graph.tensors[id];
+    if (!liesInFile(tensor)) builder.bind(id, buffers.add({.size = tensor.bytes(), .isState = tensor.isVariable}));
+  }
+  std::vector<Rejection> rejections;
+  for (const OperatorId id : graph.operators.ids()) {
+    const std::string& type = graph.operators[id].typeName;
+    if (std::ranges::find(cpuOperatorTypes, type) != cpuOperatorTypes.end()) {
+      rejections.push_back({id, &kNotKeptOnCpu, formatText("{} is listed", type)});
+    } else if (std::optional<Rejection> rejection = lowerOperator(builder, id)) {
+      rejections.push_back(std::move(*rejection));
+    }
+    builder.finishStage();
+  }
+  return rejections;
+}
+
+// Lowers a graph whose operators have been placed.
+class StageLowering {
+ public:
+  StageLowering(const Graph& graph, const Uses& uses, const LoweringOptions& options, Lowered& lowered)
+      : graph_(graph),
+        uses_(uses),
+        lowered_(lowered),
+        builder_(graph, uses, options, lowered.kernels.buffers),
+        homes_(graph.tensors.size()),
+        stageOf_(graph.operators.size()) {}
+
+  // False if an operator passed alone but fails among its neighbours, which adds to the rejections.
+  bool run() {
+    IdVector<OperatorId, bool> onNpu(graph_.operators.size(), true);
+    for (const Rejection& rejection : lowered_.rejections) onNpu[rejection.op] = false;
+    const std::vector<std::vector<OperatorId>> stages = groupIntoStages(graph_, uses_, onNpu);
+    for (size_t stage = 0; stage < stages.size(); ++stage) {
+      for (const OperatorId id : stages[stage]) stageOf_[id] = stage;
+    }
+
+    const size_t rejected = lowered_.rejections.size();
+    KernelGraph& kernels = lowered_.kernels;
+    kernels.inputs = homesOf(graph_.inputs);
+    for (const std::vector<OperatorId>& operators : stages) {
+      kernels.stages.push_back(onNpu[operators.front()] ? npuStage(operators) : cpuStage(operators.front()));
+    }
+    kernels.outputs = homesOf(graph_.outputs);
+    for (const TensorId id : graph_.outputs) {
+      const Tensor& tensor = graph_.tensors[id];
+      if (!liesInFile(tensor) || homes_[id].valid()) continue;
+      homes_[id] = kernels.buffers.add({.size = tensor.bytes(), .constant = tensor.data, .tensor = id, .namesake = id});
+      kernels.outputs.push_back(homes_[id]);
+    }
+    lowered_.inexact = builder_.inexact();
+    return lowered_.rejections.size() == rejected;
+  }
+
+ private:
+  // Invalid for a tensor that takes no room in the arena.
+  BufferId homeOf(TensorId id) {
+    if (!id.valid()) return {};
+    const Tensor& tensor = graph_.tensors[id];
+    if (liesInFile(tensor) || tensor.bytes() <= 0) return {};
+    if (!homes_[id].valid()) {
+      homes_[id] = lowered_.kernels.buffers.add(
+          {.size = tensor.bytes(), .tensor = id, .isState = tensor.isVariable, .namesake = id});
+      builder_.bind(id, homes_[id]);
+    }
+    return homes_[id];
+  }
+
+  // Each once.
+  std::vector<BufferId> homesOf(const std::vector<TensorId>& tensors) {
+    std::vector<BufferId> homes;
+    std::set<BufferId> seen;
+    for (const TensorId id : tensors) {
+      if (const BufferId home = homeOf(id); home.valid() && seen.insert(home).second) homes.push_back(home);
+    }
+    return homes;
+  }
+
+  Stage cpuStage(OperatorId id) {
+    const Operator& op = graph_.operators[id];
+    return {.cpuOperator = id, .inputs = homesOf(op.inputs), .outputs = homesOf(op.outputs)};
+  }
+
+  Stage npuStage(const std::vector<OperatorId>& operators) {
+    const auto isElsewhere = [&](OperatorId id) { return !id.valid() || stageOf_[id] != stageOf_[operators.front()]; };
+    std::vector<TensorId> inputs;
+    std::vector<TensorId> outputs;
+    for (const OperatorId id : operators) {
+      for (const TensorId input : graph_.operators[id].inputs) {
+        if (input.valid() && isElsewhere(uses_.producer[input])) inputs.push_back(input);
+      }
+      for (const TensorId output : graph_.operators[id].outputs) {
+        if (uses_.isOutput[output] || graph_.tensors[output].isVariable ||
+            std::ranges::any_of(uses_.consumers[output], isElsewhere)) {
+          outputs.push_back(output);
+        }
+      }
+    }
+    Stage stage{.inputs = homesOf(inputs), .outputs = homesOf(outputs)};
+    for (const OperatorId id : operators) {
+      if (std::optional<Rejection> rejection = lowerOperator(builder_, id)) {
+        homesOf(graph_.operators[id].outputs);
+        lowered_.rejections.push_back(std::move(*rejection));
+      }
+    }
+    stage.kernels = builder_.finishStage();
+    return stage;
+  }
+
+  const Graph& graph_;
+  const Uses& uses_;
+  Lowered& lowered_;
+  Builder builder_;
+  IdVector<TensorId, BufferId> homes_;
+  IdVector<OperatorId, size_t> stageOf_;
+};
+
+}  // namespace
+
+Lowered lowerGraph(const Graph& graph, const LoweringOptions& options,
+                   const std::vector<std::string>& cpuOperatorTypes) {
+  const Uses uses(graph);
+  Lowered lowered{.rejections = findRejections(graph, uses, options, cpuOperatorTypes)};
+  while (!StageLowering(graph, uses, options, lowered).run()) lowered.kernels = {};
+  std::ranges::sort(lowered.rejections, {}, &Rejection::op);
+  optimiseKernels(lowered.kernels, options.optimisations);
+  return lowered;
+}
+
+}  // namespace lateen

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "graph/graph.h"
+#include "kernels/kernel.h"
+#include "lower/builder.h"
+#include "lower/rule.h"
+
+namespace lateen {
+
+// Why an operator stays on the CPU.
+struct Rejection {
+  OperatorId op;
+  const Rule* rule = nullptr;
+  std::string found;
+};
+
+struct Lowered {
+  KernelGraph kernels;
+  std::vector<Rejection> rejections;  // in the graph's order
+  std::vector<Inexactness> inexact;
+};
+
+// Places each operator, groups those of the NPU into stages, and turns them into optimised kernels.
+//
+// Each tensor that the CPU, the application or another stage sees has a dense buffer of its own, unless it has no size.
+// A constant has one only if it is an output of the model, and that buffer has both `tensor` and `constant`.
+// Some buffers are left over from the passes, and nothing refers to them.
+Lowered lowerGraph(const Graph& graph, const LoweringOptions& options,
+                   const std::vector<std::string>& cpuOperatorTypes);
+
+}  // namespace lateen

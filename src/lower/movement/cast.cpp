@@ -1,0 +1,70 @@
+#include "lower/movement/operands.h"
+
+namespace lateen::movement {
+namespace {
+
+constexpr Rule kCastTypes{"cast-types", "A cast to bool starts from 8 bits, and no operand is int4 or int48.",
+                          "Compare with zero instead, or cast to int8."};
+
+void castToBool(Builder& builder, const Value& input, const Value& output) {
+  Bytes table(256, 1);
+  table.front() = 0;
+  builder.elementwise({.activation = ActivationKind::Table, .table = SharedBytes(std::move(table))},
+                      input.as(DataType::UInt8), std::nullopt, output.as(DataType::UInt8));
+}
+
+void withNumber(Builder& builder, KernelKind kind, const Value& input, int64_t number, const Value& output) {
+  builder.elementwise({.kind = kind}, input, builder.constant(input.type, {}, {number}), output);
+}
+
+// To at most 32 bits. A signed output has the same bytes as an unsigned one would.
+void widen(Builder& builder, const Value& input, const Value& output) {
+  const Value wide = output.as(byteSize(output.type) == 2 ? DataType::Int16 : DataType::Int32);
+  withNumber(builder, KernelKind::Mul, input.type == DataType::Bool ? input.as(DataType::UInt8) : input, 1, wide);
+}
+
+void widenTo64Bits(Builder& builder, const Value& input, const Value& output) {
+  const Value halves = output.inPiecesOf(DataType::Int32);
+  const Value low = halves.at(output.rank(), 0);
+  const Value high = halves.at(output.rank(), 1);
+  if (byteSize(input.type) == 4) {
+    builder.copy(input, low);
+  } else {
+    widen(builder, input, low);
+  }
+  if (!isSigned(input.type)) {
+    builder.fill(high, 0);
+    return;
+  }
+  const Value notPositive = builder.temporary(DataType::Int32, output.shape);
+  withNumber(builder, KernelKind::Min, low, 0, notPositive);
+  withNumber(builder, KernelKind::Max, notPositive, -1, high);
+}
+
+// A cast ignores quantisation, and narrows by keeping the low bytes.
+void lowerCast(Builder& builder, const Operator& op) {
+  requireOperands(op, 1);
+  const Value input = builder.value(op.inputs[0]).withZeroPoint(0);
+  const DataType type = builder.tensor(op.outputs[0]).type;
+  requireResult(builder, op.outputs[0], type, input.shape);
+  const auto isOdd = [](DataType which) { return which == DataType::Int4 || which == DataType::Int48; };
+  require(!isOdd(input.type) && !isOdd(type) && (type != DataType::Bool || byteSize(input.type) == 1), kCastTypes,
+          "it casts {} to {}", toString(input.type), toString(type));
+
+  if (type == DataType::Bool) {
+    castToBool(builder, input, builder.result(op.outputs[0]));
+  } else if (byteSize(type) <= byteSize(input.type)) {
+    builder.define(op.outputs[0], input.as(type));
+  } else {
+    const Value output = builder.result(op.outputs[0]).withZeroPoint(0);
+    (byteSize(type) == 8 ? widenTo64Bits : widen)(builder, input, output);
+  }
+}
+
+}  // namespace
+
+std::vector<Lowering> castLowerings() {
+  return {{OpKind::Cast, "CAST", lowerCast, {&kWellFormed, &kCastTypes}, "Between integer types and bool."}};
+}
+
+}  // namespace lateen::movement

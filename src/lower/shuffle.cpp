@@ -1,0 +1,272 @@
+#include "lower/shuffle.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <optional>
+
+#include "base/integers.h"
+#include "lower/loop_nest.h"
+
+namespace lateen {
+namespace {
+
+constexpr int32_t kMaxShuffleDepth = 512;
+constexpr int32_t kMaxShuffleTaps = 64;
+
+// One convolution, repeated. Its taps lie along one axis of the input, on which the output then has extent 1.
+struct Shuffle {
+  int32_t depth = 1;  // of the input
+  Yx taps{1, 1};
+  int64_t tapStride = 0;
+  std::vector<int32_t> picks;  // for each output channel: tap * depth + input channel
+  Tiling tiling;
+  PerOperand offsets{};
+};
+
+double shuffleCost(const Shuffle& shuffle, int size, const Accelerator& accelerator) {
+  const Tiling& tiling = shuffle.tiling;
+  const int32_t taps = shuffle.taps.y * shuffle.taps.x;
+  const auto outputs = static_cast<int32_t>(shuffle.picks.size());
+  const double positions = static_cast<double>(tiling.h.extent) * tiling.w.extent;
+
+  // A step weighs 32 bytes of one tap, or 8 channels of several, for 8 outputs.
+  const int32_t steps =
+      std::min(taps * divideUp(shuffle.depth * size, 32), divideUp(taps * size, 4) * divideUp(shuffle.depth, 8));
+  const int32_t rowsAtOnce = accelerator.macs >= 256 ? 2 : 1;
+  const int32_t columnsAtOnce = accelerator.macs >= 128 ? 2 : 1;
+  const double slots = static_cast<double>(roundUp<int64_t>(tiling.h.extent, rowsAtOnce)) *
+                       static_cast<double>(roundUp<int64_t>(tiling.w.extent, columnsAtOnce));
+  const double multiplying = slots * roundUp(outputs, 8) * steps * 32 / accelerator.macs;
+
+  const auto run = [&](size_t operand, int64_t position) {
+    return tiling.w.strides[operand] == position ? position * tiling.w.extent : position;
+  };
+  const double traffic =
+      trafficCost(positions * taps * shuffle.depth * size, run(kFirstOperand, int64_t{shuffle.depth} * size)) +
+      trafficCost(positions * outputs * size, run(kOutputOperand, int64_t{outputs} * size));
+  // Each output channel has a record to fetch from flash, and to keep there.
+  const double records = 20.0 * outputs;
+  const double each = kKernelCost + records + std::max({multiplying, traffic, positions * outputs / 2});
+  return (static_cast<double>(tiling.repetitions()) * each) + kKernelCost + (4 * records);
+}
+
+class ShuffleSearch {
+ public:
+  ShuffleSearch(Builder& builder, DataType type, double costToBeat)
+      : builder_(builder), size_(byteSize(type)), costToBeat_(costToBeat) {}
+
+  // Spreads `axes` over the rows and columns that the taps leave free, and over loops.
+  void consider(Shuffle shuffle, std::vector<LoopAxis> axes) {
+    std::erase_if(axes, [](const LoopAxis& axis) { return axis.extent == 1; });
+    const bool rowsFree = shuffle.taps.y == 1;
+    const bool columnsFree = shuffle.taps.x == 1;
+    joinAxes(axes, rowsFree && columnsFree ? 2 : 1);
+    const auto takeBest = [&](auto merit) {
+      const auto best = std::ranges::max_element(axes, {}, merit);
+      if (best == axes.end()) return LoopAxis{};
+      const LoopAxis axis = *best;
+      axes.erase(best);
+      return axis;
+    };
+    if (rowsFree && columnsFree) {
+      while (axes.size() > 2) shuffle.tiling.loops.push_back(takeBest([](const LoopAxis& a) { return -a.extent; }));
+      if (axes.size() == 2) shuffle.tiling.h = axes.front();
+      if (!axes.empty()) shuffle.tiling.w = axes.back();
+    } else {
+      (rowsFree ? shuffle.tiling.h : shuffle.tiling.w) = takeBest([&](const LoopAxis& axis) {
+        return int64_t{axis.extent} * (axis.strides[kFirstOperand] == int64_t{shuffle.depth} * size_ ? 8 : 1);
+      });
+      shuffle.tiling.loops = axes;
+    }
+    // Taps down the rows leave a single row, which cannot be striped.
+    const double cost = shuffleCost(shuffle, size_, builder_.options().accelerator) * (rowsFree ? 1 : 1.5);
+    if (cost + surcharge_ >= costToBeat_) return;
+    costToBeat_ = cost + surcharge_;
+    best_ = std::move(shuffle);
+    bestLength_ = length_;
+  }
+
+  // The candidates that follow take `length` steps of their axis at once, and leave other work that costs `surcharge`.
+  void setLength(int32_t length, double surcharge) {
+    length_ = length;
+    surcharge_ = surcharge;
+  }
+  [[nodiscard]] int32_t bestLength() const { return bestLength_; }
+
+  bool addBest(Kernel kernel, const Value& from, const Value& to) {
+    if (!best_) return false;
+    const Shuffle& shuffle = *best_;
+    const auto outputs = static_cast<int32_t>(shuffle.picks.size());
+    const size_t perOutput = static_cast<size_t>(shuffle.taps.y) * shuffle.taps.x * shuffle.depth;
+    Weights weights{outputs, shuffle.taps, shuffle.depth, std::vector<int16_t>(outputs * perOutput)};
+    for (size_t i = 0; i < shuffle.picks.size(); ++i) weights.values[(i * perOutput) + shuffle.picks[i]] = 1;
+    kernel.kind = KernelKind::Convolution;
+    kernel.window.taps = shuffle.taps;
+    kernel.weights = std::make_shared<const Weights>(std::move(weights));
+    kernel.channels.assign(outputs, {});
+    kernel.scale = {};
+
+    Tiling tiling = shuffle.tiling;
+    tiling.c.strides = {size_, size_, 0};
+    if (shuffle.taps.y > 1) tiling.h.strides[kFirstOperand] = shuffle.tapStride;
+    if (shuffle.taps.x > 1) tiling.w.strides[kFirstOperand] = shuffle.tapStride;
+    forEachTile(tiling, shuffle.offsets, [&](const Hwc& shape, const PerOperand& offsets) {
+      const Hwc read{shape.h * shuffle.taps.y, shape.w * shuffle.taps.x, shuffle.depth};
+      kernel.input = tileView(from.withZeroPoint(0), kFirstOperand, tiling, read, offsets);
+      kernel.output = tileView(to.withZeroPoint(0), kOutputOperand, tiling, {shape.h, shape.w, outputs}, offsets);
+      builder_.add(kernel);
+    });
+    return true;
+  }
+
+ private:
+  Builder& builder_;
+  int size_;
+  double costToBeat_;
+  double surcharge_ = 0;
+  int32_t length_ = 0;
+  int32_t bestLength_ = 0;
+  std::optional<Shuffle> best_;
+};
+
+bool suitsConvolution(const Builder& builder, const Value& from) {
+  return builder.options().optimisations.has(Optimisation::ReshapeLayers) && byteSize(from.type) <= 2 &&
+         from.type != DataType::UInt16 && !from.repeats();
+}
+
+// A copy, seen from the output's innermost elements: `run` of them are adjacent in the input too, `scattered` is the
+// axis that follows them in the output, and `outer` are the rest.
+struct ScatteredCopy {
+  int size = 1;
+  int32_t run = 1;
+  LoopAxis scattered;
+  std::vector<LoopAxis> outer;
+  PerOperand offsets{};
+
+  [[nodiscard]] std::vector<LoopAxis> axesAround(int32_t length) const {
+    std::vector<LoopAxis> axes = outer;
+    axes.push_back(scattered.inRunsOf(length));
+    return axes;
+  }
+};
+
+std::optional<ScatteredCopy> asScatteredCopy(const Value& from, const Value& to) {
+  LoopNest nest = loopNestOf(to, &from, nullptr);
+  ScatteredCopy copy{.size = byteSize(from.type), .offsets = nest.offsets};
+  std::vector<LoopAxis>& axes = nest.axes;
+  const auto followsRun = [&](size_t operand) { return axes.back().strides[operand] == int64_t{copy.run} * copy.size; };
+  for (; !axes.empty() && followsRun(kOutputOperand) && followsRun(kFirstOperand); axes.pop_back()) {
+    copy.run *= axes.back().extent;
+  }
+  if (axes.empty() || copy.run >= 8) return std::nullopt;
+  if (LoopAxis& axis = axes.back(); axis.strides[kOutputOperand] < 0) {
+    for (const size_t operand : {kOutputOperand, kFirstOperand}) {
+      copy.offsets[operand] += axis.strides[operand] * (axis.extent - 1);
+      axis.strides[operand] *= -1;
+    }
+  }
+  if (!followsRun(kOutputOperand)) return std::nullopt;
+  copy.scattered = axes.back();
+  // A long axis offers more lengths, but one that is long enough keeps an image's geometry.
+  for (axes.pop_back(); !axes.empty() && axes.back().continues(copy.scattered); axes.pop_back()) {
+    if (copy.scattered.extent % 8 == 0) break;
+    copy.scattered.extent *= axes.back().extent;
+  }
+  copy.outer = std::move(axes);
+  return copy;
+}
+
+// The input's channels span the scattered elements.
+void considerSpanning(ShuffleSearch& search, const ScatteredCopy& copy, int32_t length) {
+  const int64_t step = copy.scattered.strides[kFirstOperand] / copy.size;
+  const int64_t depth = (std::abs(step) * (length - 1)) + copy.run;
+  if (depth > kMaxShuffleDepth) return;
+  const int64_t first = step < 0 ? depth - copy.run : 0;
+  Shuffle shuffle{.depth = static_cast<int32_t>(depth), .offsets = copy.offsets};
+  shuffle.offsets[kFirstOperand] -= first * copy.size;
+  for (int32_t i = 0; i < length * copy.run; ++i) {
+    shuffle.picks.push_back(static_cast<int32_t>(first + (i / copy.run * step) + (i % copy.run)));
+  }
+  search.consider(std::move(shuffle), copy.axesAround(length));
+}
+
+// Each scattered element is a tap. `group` steps of the axis outside them may go into the channels as well.
+void considerTapping(ShuffleSearch& search, const ScatteredCopy& copy, int32_t length, int32_t group) {
+  const int64_t stride = copy.scattered.strides[kFirstOperand];
+  if (stride < 0 || length > kMaxShuffleTaps) return;
+  std::vector<LoopAxis> axes = copy.axesAround(length);
+  if (group > 1) {
+    if (length != copy.scattered.extent || copy.outer.empty()) return;
+    axes.pop_back();
+    const int64_t run = int64_t{copy.run} * copy.size;
+    if (axes.back().strides != PerOperand{run * length, run, 0} || axes.back().extent % group != 0) return;
+    axes.back() = axes.back().inRunsOf(group);
+  }
+  Shuffle shuffle{.depth = copy.run * group, .tapStride = stride, .offsets = copy.offsets};
+  for (int32_t i = 0; i < group * length * copy.run; ++i) {
+    const int32_t tap = i / copy.run % length;
+    shuffle.picks.push_back((tap * shuffle.depth) + (i / copy.run / length * copy.run) + (i % copy.run));
+  }
+  for (const Yx taps : {Yx{1, length}, Yx{length, 1}}) {
+    shuffle.taps = taps;
+    search.consider(shuffle, axes);
+  }
+}
+
+// Copies the steps of the scattered axis from `begin` on.
+void copyRemainder(Builder& builder, const Kernel& prototype, const ScatteredCopy& copy, int32_t begin, Value from,
+                   Value to) {
+  std::vector<LoopAxis> axes = copy.outer;
+  axes.push_back({copy.scattered.extent - begin, copy.scattered.strides});
+  axes.push_back({copy.run, {copy.size, copy.size, 0}});
+  for (const auto& [value, operand] : {std::pair{&from, kFirstOperand}, std::pair{&to, kOutputOperand}}) {
+    value->offset = copy.offsets[operand] + (begin * copy.scattered.strides[operand]);
+    value->shape.clear();
+    value->strides.clear();
+    for (const LoopAxis& axis : axes) {
+      value->shape.push_back(axis.extent);
+      value->strides.push_back(axis.strides[operand]);
+    }
+  }
+  builder.elementwise(prototype, from, std::nullopt, to);
+}
+
+}  // namespace
+
+bool copyByConvolution(Builder& builder, const Kernel& prototype, const Value& from, const Value& to,
+                       double costToBeat) {
+  const std::optional<ScatteredCopy> copy = suitsConvolution(builder, from) ? asScatteredCopy(from, to) : std::nullopt;
+  if (!copy) return false;
+  const int32_t extent = copy->scattered.extent;
+  ShuffleSearch search(builder, from.type, costToBeat);
+  for (const int32_t length : {extent, 32, 24, 16, 8}) {
+    if (length > extent || length > kMaxShuffleDepth) continue;
+    const int32_t left = extent % length;
+    search.setLength(length, left == 0 ? 0 : kKernelCost + (costToBeat * left / extent));
+    considerSpanning(search, *copy, length);
+    for (const int32_t group : {1, 4, 8, 16}) considerTapping(search, *copy, length, group);
+  }
+  if (!search.addBest(prototype, from, to)) return false;
+  if (const int32_t left = extent % search.bestLength(); left > 0) {
+    copyRemainder(builder, prototype, *copy, extent - left, from, to);
+  }
+  return true;
+}
+
+bool pickByConvolution(Builder& builder, const Value& from, const std::vector<int32_t>& picks, const Value& to,
+                       double costToBeat) {
+  const auto [lowest, highest] = std::ranges::minmax(picks);
+  if (!suitsConvolution(builder, from) || !from.isReadable() || !to.isReadable() ||
+      highest - lowest >= kMaxShuffleDepth || picks.size() > kMaxShuffleDepth) {
+    return false;
+  }
+  const Value firstPick = from.at(from.rank() - 1, lowest);
+  const LoopNest nest = loopNestOf(to.at(to.rank() - 1, 0), &firstPick, nullptr);
+  Shuffle shuffle{.depth = highest - lowest + 1, .picks = picks, .offsets = nest.offsets};
+  for (int32_t& pick : shuffle.picks) pick -= lowest;
+  ShuffleSearch search(builder, from.type, costToBeat);
+  search.consider(std::move(shuffle), nest.axes);
+  return search.addBest({}, from, to);
+}
+
+}  // namespace lateen
