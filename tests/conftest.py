@@ -97,7 +97,7 @@ def assert_reference(lateen):
 
 @pytest.fixture
 def assert_exact(lateen):
-    """Compiles a model with the flags, and demands that the simulator, the reference and the peer agree, with no hazard.
+    """Compiles a model with the flags, and demands that simulator, reference and peer agree, with no hazard.
 
     `cpu` lists the operators that must stay on the CPU, in any order; None allows any. `peer=None` leaves the peer out.
     Gives the compiled file's path.

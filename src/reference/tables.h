@@ -14,10 +14,9 @@ using Table16 = std::array<int16_t, 513>;
 // Interpolates with the input's seven low bits: base + ((slope * fraction + 64) >> 7).
 int16_t lookUp(const Table16& table, int16_t value);
 
-// `function` between int16 tensors of these quantisations, as EXP, LOG, GELU and RSQRT use it.
-Table16 populateTable(float (*function)(float), const Quantization& input, const Quantization& output);
-// That table for an int16 operator that is computed by one, or false.
+// Fills in the table of an int16 EXP, GELU or LOG. False for any other operator.
 bool operatorTable(const Graph& graph, const Operator& op, Table16& table);
+bool operatorTable(const Operator& op, const Tensor& input, const Tensor& output, Table16& table);
 
 Table16 softmaxExpTable();         // e^x for x in [-10, 0]
 Table16 softmaxReciprocalTable();  // 1 / (1 + x) for x in [0, 1]
@@ -25,7 +24,15 @@ Table16 softmaxReciprocalTable();  // 1 / (1 + x) for x in [0, 1]
 // The sigmoid of i / 24 in 0.16 bits, which int16 LOGISTIC and TANH interpolate.
 const std::array<uint16_t, 256>& sigmoidTable();
 
-// 8-bit SOFTMAX: e^(-d * beta * scale) in 0.31 bits for each distance d below the row's maximum; 0 where it is left out.
+// int16 LOGISTIC and TANH first bring the input to units of 1/12288: (x * multiplier + half) >> shift.
+struct SigmoidInput {
+  int32_t multiplier;
+  int32_t shift;
+};
+SigmoidInput sigmoidInput(OpKind kind, float inputScale);
+
+// 8-bit SOFTMAX: e^(-d * beta * scale) in 0.31 bits for each distance d below the row's maximum; 0 where it is left
+// out.
 std::array<int32_t, 256> softmaxExponentials(float beta, float inputScale);
 
 // e^x in 0.31 bits, for x <= 0 in 5.26 bits.

@@ -42,8 +42,8 @@ struct Verification {
   std::vector<std::string> notes;    // sentences that say what was checked, and what was not
 };
 
-// Runs `original` with the reference interpreter and `compiled`, from any compiler, on the simulator, and compares them.
-// Throws InputError if the two can't be compared at all.
+// Runs `original` with the reference interpreter and `compiled`, from any compiler, on the simulator, and compares
+// them. Throws InputError if the two can't be compared at all.
 Verification verifyModel(const Model& original, const Model& compiled, const VerifyOptions& options);
 
 }  // namespace lateen

@@ -1,0 +1,103 @@
+#include "formats/npy/npy.h"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <string>
+#include <string_view>
+
+#include "base/error.h"
+#include "base/integers.h"
+
+namespace lateen {
+namespace {
+
+constexpr std::string_view kNpyMagic = "\x93NUMPY";
+
+std::string npyTypeCode(DataType type) {
+  if (type == DataType::Bool) return "b1";
+  if (!isInteger(type)) return formatText("f{}", byteSize(type));
+  return formatText("{}{}", isSigned(type) ? 'i' : 'u', byteSize(type));
+}
+
+// What follows a key of the header's dictionary.
+std::string_view npyField(std::string_view header, std::string_view key) {
+  const size_t at = header.find(key);
+  const size_t value = at == std::string_view::npos ? at : header.find_first_not_of("'\": ", at + key.size());
+  if (value == std::string_view::npos) failInput("the .npy header has no '{}'; save the array with numpy.save", key);
+  return header.substr(value);
+}
+
+Shape npyShape(std::string_view text) {
+  text = text.substr(0, text.find(')'));
+  Shape shape;
+  for (size_t at = 0; (at = text.find_first_not_of("(, L", at)) != std::string_view::npos;) {
+    int32_t size = 0;
+    const auto [end, error] = std::from_chars(text.data() + at, text.data() + text.size(), size);
+    if (error != std::errc() || size < 0) failInput("the .npy header has a bad shape; save the array with numpy.save");
+    shape.push_back(size);
+    at = end - text.data();
+  }
+  return shape;
+}
+
+Bytes fromColumnMajor(const NpyArray& array) {
+  const size_t size = byteSize(array.type);
+  const std::vector<int64_t> strides = denseStrides(array.shape);
+  Bytes result(array.data.size());
+  for (size_t element = 0; element * size < result.size(); ++element) {
+    size_t target = 0;
+    for (size_t axis = 0, rest = element; axis < strides.size(); rest /= array.shape[axis++]) {
+      target += rest % array.shape[axis] * static_cast<size_t>(strides[axis]);
+    }
+    std::copy_n(&array.data[element * size], size, &result[target * size]);
+  }
+  return result;
+}
+
+}  // namespace
+
+NpyArray readNpy(ByteSpan file) {
+  const std::string_view text(reinterpret_cast<const char*>(file.data()), file.size());
+  if (file.size() < 12 || !text.starts_with(kNpyMagic)) failInput("not a .npy file; save the array with numpy.save");
+  const size_t start = file[6] == 1 ? 10 : 12;
+  const size_t length = file[6] == 1 ? load<uint16_t>(&file[8]) : load<uint32_t>(&file[8]);
+  const std::string_view header = text.substr(start, length);
+  const ByteSpan data = file.subspan(start + header.size());
+
+  const std::string_view code = npyField(header, "descr");
+  constexpr std::array kTypes{DataType::Bool,   DataType::Int8,    DataType::UInt8,   DataType::Int16,
+                              DataType::UInt16, DataType::Int32,   DataType::UInt32,  DataType::Int64,
+                              DataType::UInt64, DataType::Float16, DataType::Float32, DataType::Float64};
+  const auto type = std::ranges::find(kTypes, code.substr(1, code.find_first_of("'\"") - 1), npyTypeCode);
+  if (type == kTypes.end()) failInput("the .npy array does not hold plain numbers; convert it with astype");
+
+  NpyArray array{*type, npyShape(npyField(header, "shape")), {data.begin(), data.end()}};
+  const int size = byteSize(array.type);
+  double bytes = size;
+  for (const int32_t extent : array.shape) bytes *= extent;
+  if (bytes != static_cast<double>(data.size())) {
+    failInput("the .npy file has {} bytes of data, but its shape needs {}; save it again", data.size(), bytes);
+  }
+  for (auto element = array.data.begin(); code[0] == '>' && element != array.data.end(); element += size) {
+    std::reverse(element, element + size);
+  }
+  if (npyField(header, "fortran_order").starts_with("True") && !data.empty()) array.data = fromColumnMajor(array);
+  return array;
+}
+
+Bytes writeNpy(const NpyArray& array) {
+  std::string sizes;
+  for (const int32_t size : array.shape) sizes += formatText("{},", size);
+  std::string header = formatText("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}), }}",
+                                  byteSize(array.type) == 1 ? '|' : '<', npyTypeCode(array.type), sizes);
+  header.resize(roundUp(header.size() + 11, 64) - 11, ' ');
+  header += '\n';
+  Bytes file(kNpyMagic.begin(), kNpyMagic.end());
+  file.insert(file.end(), {1, 0, static_cast<uint8_t>(header.size()), static_cast<uint8_t>(header.size() >> 8)});
+  file.insert(file.end(), header.begin(), header.end());
+  file.insert(file.end(), array.data.begin(), array.data.end());
+  return file;
+}
+
+}  // namespace lateen

@@ -1,0 +1,72 @@
+#include "reference/call.h"
+
+// Gathers, and operators that make a tensor from a shape.
+namespace lateen::reference {
+namespace {
+
+// The runtimes refuse an index that is out of range. Random inputs can't avoid one, so those wrap around.
+int64_t indexInto(const Call& call, size_t operand, int64_t index, int64_t size) {
+  require(size > 0 && (!call.input(operand).isConstant() || (index >= 0 && index < size)));
+  return ((index % size) + size) % size;
+}
+
+void gatherAlong(Call& call, size_t source, size_t positions, AxisAttributes attributes) {
+  const Shape& shape = call.input(source).shape;
+  const int along = resolveAxis(attributes.axis, call.input(source).rank());
+  const int batchRank =
+      attributes.batchDimensions + (attributes.batchDimensions < 0 ? call.input(positions).rank() : 0);
+  require(batchRank >= 0 && batchRank <= along);
+  const AroundAxis axis(shape, along);
+  const Integers indices = call.integers(positions);
+  const int64_t batches = elementCount(std::span(shape).first(batchRank));
+  require(batches > 0 && std::ssize(indices) % batches == 0);
+  const int64_t each = std::ssize(indices) / batches;
+  require(axis.outer * each * axis.inner == call.output().elements());
+  Integers starts;
+  for (int64_t row = 0; row < axis.outer && axis.inner > 0; ++row) {
+    const int64_t* first = indices.data() + (row / (axis.outer / batches) * each);
+    for (int64_t at = 0; at < each; ++at)
+      starts.push_back(((row * axis.size) + indexInto(call, positions, first[at], axis.size)) * axis.inner);
+  }
+  pickElements(call, source, combineOffsets({starts, steps(axis.inner, 1)}, call.output().elements()));
+}
+
+void gatherNd(Call& call) {
+  const Shape& shape = call.input(0).shape;
+  require(call.input(1).rank() > 0);
+  const size_t depth = call.input(1).shape.back();
+  require(depth > 0 && depth <= shape.size());
+  const Integers strides = denseStrides(shape);
+  const Integers indices = call.integers(1);
+  Integers starts(indices.size() / depth);
+  for (size_t at = 0; at < indices.size(); ++at) {
+    starts[at / depth] += indexInto(call, 1, indices[at], shape[at % depth]) * strides[at % depth];
+  }
+  pickElements(call, 0, combineOffsets({starts, steps(strides[depth - 1], 1)}, call.output().elements()));
+}
+
+void range(Call& call) {
+  require(call.output().type == DataType::Int32 && call.input(2).type == DataType::Int32);
+  call.set(steps(call.output().elements(), call.scalar(2), static_cast<int32_t>(call.scalar(0))));
+}
+
+}  // namespace
+
+Function indexingFunction(OpKind kind) {
+  switch (kind) {
+    case OpKind::BroadcastTo:
+      return [](Call& call) { pickElements(call, 0, broadcastOffsets(call.input(0).shape, call.output().shape)); };
+    case OpKind::EmbeddingLookup: return [](Call& call) { gatherAlong(call, 1, 0, {}); };
+    case OpKind::Fill: return [](Call& call) { pickElements(call, 1, steps(call.output().elements(), 0)); };
+    case OpKind::Gather: return [](Call& call) { gatherAlong(call, 0, 1, call.op().get<AxisAttributes>()); };
+    case OpKind::GatherNd: return gatherNd;
+    case OpKind::Range: return range;
+    case OpKind::Rank: return [](Call& call) { call.set(Integers{call.input(0).rank()}); };
+    case OpKind::Shape:
+      return [](Call& call) { call.set(Integers(call.input(0).shape.begin(), call.input(0).shape.end())); };
+    case OpKind::ZerosLike: return [](Call& call) { call.setBytes(Bytes(static_cast<size_t>(call.output().bytes()))); };
+    default: return nullptr;
+  }
+}
+
+}  // namespace lateen::reference

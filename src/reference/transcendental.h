@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+
+#include "base/fixed_point.h"
+
+// Non-linear functions that give the same bits on every platform.
+namespace lateen::reference {
+
+// Computed in double precision and rounded, because single-precision libraries differ in the last bit.
+float exponential(float value);
+float logarithm(float value);
+float sigmoid(float value);
+float hyperbolicTangent(float value);
+float gelu(float value);
+float approximateGelu(float value);
+
+// From 4.27 bits to 0.31 bits.
+int32_t sigmoidFixed(int32_t value);
+int32_t tanhFixed(int32_t value);
+
+// From units of 1/12288 to 0.15 bits.
+int32_t sigmoid16(int64_t value);
+int32_t tanh16(int64_t value);
+
+// 1 / sqrt(value), for a positive value.
+QuantizedMultiplier inverseSquareRoot(int32_t value);
+// 1 / value, for a positive value with this many integer bits. The multiplier is in (2^30, 2^31).
+QuantizedMultiplier reciprocal(int32_t value, int integerBits);
+
+// How far a value can be from zero before `factor` takes it beyond a number with this many integer bits.
+int64_t inputRadius(QuantizedMultiplier factor, int integerBits);
+
+}  // namespace lateen::reference

@@ -1,0 +1,140 @@
+#include "reference/products.h"
+
+namespace lateen::reference {
+namespace {
+
+struct WeightedOperands {
+  size_t input = 0;
+  size_t weights = 1;
+  size_t bias = 2;
+};
+
+template <typename T>
+void addBias(std::vector<T>& sums, const std::vector<T>& bias, size_t channels) {
+  require(bias.size() == channels && sums.size() % channels == 0);
+  for (size_t first = 0; first < sums.size(); first += channels) {
+    for (size_t c = 0; c < channels; ++c) sums[first + c] += bias[c];
+  }
+}
+
+// With int16 inputs the sums are 64 bits wide, unless the bias is 32 bits wide and the operator takes notice of that.
+bool hasWideSums(const Call& call, WeightedOperands operands) {
+  if (call.input(operands.input).type != DataType::Int16) return false;
+  const bool canBeNarrow = call.kind() == OpKind::Conv2d || call.kind() == OpKind::FullyConnected;
+  return !(canBeNarrow && call.op().hasInput(operands.bias) && call.input(operands.bias).type == DataType::Int32);
+}
+
+// `products` takes the input and the weights, as int16 or as float.
+template <typename Products>
+void runWeighted(Call& call, WeightedOperands operands, const Products& products) {
+  const Tensor& input = call.input(operands.input);
+  const Tensor& output = call.output();
+  require(output.rank() > 0 && output.elements() > 0);
+  const size_t channels = output.shape.back();
+  const bool hasBias = call.op().hasInput(operands.bias);
+  if (isFloat(input)) {
+    Floats sums = products(call.floats(operands.input), call.floats(operands.weights));
+    if (hasBias) addBias(sums, call.floats(operands.bias), channels);
+    return call.finish(std::move(sums));
+  }
+
+  const Quantization& weights = call.input(operands.weights).quantization;
+  require(isQuantized(input) && (weights.perTensor() || weights.scales.size() == channels));
+  Integers sums = products(centred16(call, operands.input), centred16(call, operands.weights));
+  require(std::ssize(sums) == output.elements());
+  if (hasBias) addBias(sums, call.integers(operands.bias), channels);
+  std::vector<QuantizedMultiplier> factors;
+  for (size_t c = 0; c < channels; ++c) {
+    factors.push_back(quantizeMultiplier(scaleOf(input) * weights.scale(c) / scaleOf(output)));
+  }
+  const bool wide = hasWideSums(call, operands);
+  for (auto sum = sums.begin(); sum != sums.end();) {
+    for (const QuantizedMultiplier factor : factors) {
+      *sum = wide ? rescaleWide(*sum, factor) : rescaleLow(*sum, factor);
+      ++sum;
+    }
+  }
+  call.finish(std::move(sums));
+}
+
+Window weightWindow(const Call& call, const Tensor& from, const Tensor& to) {
+  const Shape& weights = call.input(1).shape;
+  require(weights.size() == 4);
+  return makeWindow(from.shape, to.shape, {weights[1], weights[2]}, call.op().get<WindowAttributes>());
+}
+
+void convolution(Call& call) {
+  const Window window = weightWindow(call, call.input(0), call.output());
+  runWeighted(call, {}, [&](const auto& input, const auto& weights) {
+    return call.kind() == OpKind::Conv2d ? convolve(window, input, weights) : convolveDepthwise(window, input, weights);
+  });
+}
+
+void transposedConvolution(Call& call) {
+  const Window window = weightWindow(call, call.output(), call.input(2));
+  runWeighted(call, {.input = 2, .weights = 1, .bias = 3},
+              [&](const auto& input, const auto& weights) { return convolveTransposed(window, input, weights); });
+}
+
+void fullyConnected(Call& call) {
+  require(call.input(1).rank() >= 2 && !call.op().get<FullyConnectedAttributes>().shuffledWeights);
+  runWeighted(call, {}, [&]<typename T>(const std::vector<T>& input, const std::vector<T>& weights) {
+    return multiplyRows<T>(input, weights, call.input(1).shape.back());
+  });
+}
+
+// The rows of each matrix, or its columns, for every batch of the result.
+template <typename T>
+std::vector<T> matrixRows(const std::vector<T>& values, Shape shape, const Shape& batches, bool columns) {
+  const int64_t width = shape.back();
+  const int64_t height = shape[shape.size() - 2];
+  shape.resize(shape.size() - 2);
+  std::vector<Integers> axes{mapped(broadcastOffsets(shape, batches), [=](int64_t at) { return at * width * height; }),
+                             steps(height, width), steps(width, 1)};
+  if (columns) std::swap(axes[1], axes[2]);
+  std::vector<T> rows;
+  require(elementCount(batches) * width * height <= (1 << 27));
+  for (const int64_t offset : combineOffsets(axes, elementCount(batches) * width * height)) {
+    rows.push_back(values[static_cast<size_t>(offset)]);
+  }
+  return rows;
+}
+
+void batchMatmul(Call& call) {
+  const Tensor& left = call.input(0);
+  const Tensor& right = call.input(1);
+  require(left.rank() >= 2 && right.rank() >= 2 && call.output().rank() >= 2);
+  const auto attributes = call.op().get<BatchMatmulAttributes>();
+  const Shape batches(call.output().shape.begin(), call.output().shape.end() - 2);
+  const int32_t depth = left.shape[left.rank() - (attributes.transposeLeft ? 2 : 1)];
+  runWeighted(call, {}, [&]<typename T>(const std::vector<T>& a, const std::vector<T>& b) {
+    const std::vector<T> rows = matrixRows(a, left.shape, batches, attributes.transposeLeft);
+    const std::vector<T> columns = matrixRows(b, right.shape, batches, !attributes.transposeRight);
+    const auto count = static_cast<size_t>(elementCount(batches));
+    Sums<T> sums;
+    for (size_t batch = 0; batch < count; ++batch) {
+      const auto part = [&](std::span<const T> all) {
+        return all.subspan(all.size() / count * batch, all.size() / count);
+      };
+      const Sums<T> matrix = multiplyRows(part(rows), part(columns), depth);
+      require(std::ssize(sums) < call.output().elements());
+      sums.insert(sums.end(), matrix.begin(), matrix.end());
+    }
+    return sums;
+  });
+}
+
+}  // namespace
+
+Function weightedFunction(OpKind kind) {
+  switch (kind) {
+    case OpKind::BatchMatmul: return batchMatmul;
+    case OpKind::Conv2d:
+    case OpKind::DepthwiseConv2d: return convolution;
+    case OpKind::FullyConnected: return fullyConnected;
+    case OpKind::TransposeConv: return transposedConvolution;
+    default: return nullptr;
+  }
+}
+
+}  // namespace lateen::reference

@@ -1,0 +1,54 @@
+#include "verify/inputs.h"
+
+#include <algorithm>
+
+namespace lateen {
+namespace {
+
+std::pair<double, double> realRange(const Graph& graph, TensorId id) {
+  for (const Operator& op : graph.operators) {
+    if (op.kind != OpKind::Quantize || !op.hasInput(0) || op.inputs[0] != id || op.outputs.empty()) continue;
+    const Tensor& output = graph.tensors[op.outputs[0]];
+    if (!isInteger(output.type)) continue;
+    const auto real = [&](int64_t value) {
+      return (static_cast<double>(value) - output.quantization.zeroPoint()) * output.quantization.scale();
+    };
+    return {real(minValue(output.type)), real(maxValue(output.type))};
+  }
+  return {-1, 1};
+}
+
+}  // namespace
+
+void fillWithNoise(std::span<uint8_t> bytes, Random& random) {
+  for (; bytes.size() >= 8; bytes = bytes.subspan(8)) store(bytes.data(), random.next());
+  for (uint8_t& byte : bytes) byte = static_cast<uint8_t>(random.next());
+}
+
+Bytes randomValues(const Graph& graph, TensorId id, bool moderate, Random& random) {
+  const Tensor& tensor = graph.tensors[id];
+  Bytes bytes(static_cast<size_t>(tensor.bytes()));
+  const size_t size = byteSize(tensor.type);
+  if (tensor.type == DataType::Float32) {
+    const auto [low, high] = realRange(graph, id);
+    for (size_t at = 0; at < bytes.size(); at += size) {
+      const double value = low + ((high - low) * static_cast<double>(random.below(1 << 24)) / (1 << 24));
+      store(&bytes[at], static_cast<float>(moderate ? value / 4 : value));
+    }
+  } else if (tensor.type == DataType::Bool) {
+    for (uint8_t& byte : bytes) byte = static_cast<uint8_t>(random.below(2));
+  } else if (isInteger(tensor.type)) {
+    // Wider integers are counts, indices or sums, and never fill their type.
+    const int64_t bound = size > 2 && moderate ? 400 : 1 << 16;
+    const int64_t low = std::max(minValue(tensor.type), -bound);
+    const int64_t high = std::min(maxValue(tensor.type), bound);
+    const int64_t zero = std::clamp<int64_t>(tensor.quantization.zeroPoint(), low, high);
+    for (size_t at = 0; at < bytes.size(); at += size) {
+      const int64_t value = low + random.below(high - low + 1);
+      storeInteger(tensor.type, &bytes[at], moderate ? zero + ((value - zero) / 4) : value);
+    }
+  }
+  return bytes;
+}
+
+}  // namespace lateen
