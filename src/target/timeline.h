@@ -11,7 +11,7 @@ struct StepCost {
   int64_t cycles = 0;                // in all, with its start
   int64_t compute = 0;               // for which it keeps the MAC and output units busy
   std::array<int64_t, 2> traffic{};  // for which it keeps each port busy
-  int64_t ramp = 0;                  // of `cycles`: the latency that the kernel before can hide
+  int64_t ramp = 0;                  // of `cycles`: the first fetch, which the kernel before can hide
 };
 
 // Follows a command stream through the kernel queue and the transfer queue, which run side by side and share the

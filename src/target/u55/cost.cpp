@@ -10,7 +10,8 @@
 namespace lateen::u55 {
 namespace {
 
-constexpr double kKernelStartCycles = 8;
+constexpr double kKernelStartCycles = 4;
+constexpr double kDrainCycles = 8;  // the least that waiting for the previous kernel's last write costs
 constexpr double kTransferStartCycles = 8;
 constexpr double kMacStepCycles = 4;           // for one micro-block against one set of weights
 constexpr double kWeightLoadCycles = 4;        // for each output channel of such a set
@@ -90,11 +91,10 @@ class KernelPricer {
     const double busiestPort = std::max(traffic[0], traffic[1]);
 
     // Elementwise results stream out as their operands come in; other kernels pass whole blocks from stage to stage.
-    const double fill =
-        isElementwise() ? 0 : (read / blocks / inputSlices()) + ((std::min(mac, output) + write) / blocks);
-    const double latencies = isElementwise() ? readLatency / kBlocksInFlight : readLatency + writeLatency;
-    const int64_t overlapped = wholeCycles(std::max(pace + fill, busiestPort) + kKernelStartCycles);
-    const int64_t alone = wholeCycles(std::max(pace + fill + latencies, busiestPort) + kKernelStartCycles);
+    const double firstFetch = kDrainCycles + (isElementwise() ? 0 : readLatency + (read / blocks / inputSlices()));
+    const double lastBlock = isElementwise() ? 0 : ((std::min(mac, output) + write) / blocks) + writeLatency;
+    const int64_t overlapped = wholeCycles(std::max(pace + lastBlock, busiestPort) + kKernelStartCycles);
+    const int64_t alone = wholeCycles(std::max(firstFetch + pace + lastBlock, busiestPort) + kKernelStartCycles);
     return {.cycles = alone,
             .compute = wholeCycles(std::max(mac, output)),
             .traffic = {wholeCycles(traffic[0]), wholeCycles(traffic[1])},
