@@ -4,22 +4,22 @@
 #include <map>
 #include <set>
 
+#include "kernels/drop_unread_channels.h"
 #include "kernels/footprint.h"
+#include "kernels/users.h"
 
 namespace lateen {
 namespace {
 
-void dropUnread(Stage& stage, const IdVector<BufferId, Buffer>& buffers) {
-  // Beyond this many readers, the whole buffer counts as read, which keeps the pass linear.
-  constexpr size_t kMostReadersCompared = 256;
+void dropUnread(Stage& stage, const IdVector<BufferId, Buffer>& buffers, bool alsoChannels) {
   std::map<BufferId, std::vector<View>> reads;
   std::vector<Kernel> kept;
   for (auto kernel = stage.kernels.rbegin(); kernel != stage.kernels.rend(); ++kernel) {
-    const View& output = kernel->output;
-    const std::vector<View>& later = reads[output.buffer];
-    const bool isRead = buffers[output.buffer].tensor.valid() || later.size() > kMostReadersCompared ||
-                        std::ranges::any_of(later, [&](const View& read) { return mayOverlap(read, output); });
-    if (!isRead) continue;
+    const std::vector<View>& later = reads[kernel->output.buffer];
+    if (isScratch(buffers[kernel->output.buffer]) && later.size() <= kMostUsersCompared) {
+      if (std::ranges::none_of(later, [&](const View& read) { return mayOverlap(read, kernel->output); })) continue;
+      if (alsoChannels) dropUnreadChannels(*kernel, later);
+    }
     for (const View* input : {&kernel->input, &kernel->input2}) {
       if (input->valid()) reads[input->buffer].push_back(*input);
     }
@@ -38,10 +38,10 @@ void dropUnusedInputs(Stage& stage) {
 
 }  // namespace
 
-void dropDeadKernels(KernelGraph& graph) {
+void dropDeadKernels(KernelGraph& graph, bool alsoChannels) {
   for (Stage& stage : graph.stages) {
     if (stage.cpuOperator.valid()) continue;
-    dropUnread(stage, graph.buffers);
+    dropUnread(stage, graph.buffers, alsoChannels);
     dropUnusedInputs(stage);
   }
   std::erase_if(graph.stages, [](const Stage& stage) { return !stage.cpuOperator.valid() && stage.kernels.empty(); });

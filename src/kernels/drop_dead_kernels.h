@@ -5,7 +5,7 @@
 namespace lateen {
 
 // Drops the kernels whose results nothing reads, then the NPU stages without kernels and the inputs that no kernel of
-// their stage uses. Lowerings rely on it, so it has no switch.
-void dropDeadKernels(KernelGraph& graph);
+// their stage uses. Lowerings rely on it, so only the dropping of unread channels is optional.
+void dropDeadKernels(KernelGraph& graph, bool alsoChannels);
 
 }  // namespace lateen

@@ -2,11 +2,26 @@
 
 #include "kernels/check.h"
 #include "kernels/drop_dead_kernels.h"
+#include "kernels/fuse_activations.h"
+#include "kernels/join_copies.h"
+#include "kernels/remove_copies.h"
+#include "kernels/shape_elementwise.h"
+#include "kernels/share_constants.h"
 
 namespace lateen {
 
-void optimiseKernels(KernelGraph& graph, const Optimisations& /*optimisations*/) {
-  dropDeadKernels(graph);
+void optimiseKernels(KernelGraph& graph, const Optimisations& optimisations) {
+  dropDeadKernels(graph, optimisations.has(Optimisation::SimplifyGraph));
+  for (Stage& stage : graph.stages) {
+    if (stage.cpuOperator.valid()) continue;
+    if (optimisations.has(Optimisation::FuseActivations)) fuseActivations(stage, graph.buffers);
+    if (optimisations.has(Optimisation::RemoveCopies)) {
+      joinCopies(stage);
+      removeCopies(stage, graph.buffers);
+    }
+    if (optimisations.has(Optimisation::ReshapeLayers)) shapeElementwise(stage);
+  }
+  if (optimisations.has(Optimisation::ShareConstants)) shareConstants(graph);
   checkKernels(graph);
 }
 

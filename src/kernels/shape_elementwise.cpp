@@ -1,0 +1,68 @@
+#include "kernels/shape_elementwise.h"
+
+#include <algorithm>
+#include <map>
+
+#include "kernels/check.h"
+
+namespace lateen {
+namespace {
+
+// The operands that are more than a single element.
+std::vector<View*> mapsOf(Kernel& kernel) {
+  std::vector<View*> maps{&kernel.input, &kernel.output};
+  if (kernel.input2.shape.elements() > 1) maps.push_back(&kernel.input2);
+  return maps;
+}
+
+void foldRows(Kernel& kernel, const Hwc& plane) {
+  const Hwc shape = kernel.output.shape;
+  if (shape.w != 1 || shape.c != plane.c || shape.h != int64_t{plane.h} * plane.w) return;
+  for (View* view : mapsOf(kernel)) {
+    if (view->shape.h == 1) continue;
+    view->shape = {plane.h, plane.w, view->shape.c};
+    view->strideX = view->strideY;
+    view->strideY *= plane.w;
+  }
+}
+
+void deepenRows(Kernel& kernel) {
+  constexpr int32_t kFullDepth = 16;
+  const Hwc shape = kernel.output.shape;
+  const int64_t row = int64_t{shape.w} * shape.c;
+  if (shape.c >= kFullDepth || shape.c == 8 || shape.w == 1 || row > kMaxMapExtent) return;
+  const std::vector<View*> maps = mapsOf(kernel);
+  const bool packed = std::ranges::all_of(maps, [&](const View* view) {
+    return view->shape.w == shape.w && view->shape.c == shape.c &&
+           view->strideX == int64_t{shape.c} * byteSize(view->type);
+  });
+  if (!packed) return;
+  const auto depth = static_cast<int32_t>(row % kFullDepth == 0 ? kFullDepth : row);
+  for (View* view : maps) {
+    view->shape = {view->shape.h, static_cast<int32_t>(row / depth), depth};
+    view->strideX = int64_t{depth} * byteSize(view->type);
+  }
+}
+
+}  // namespace
+
+void shapeElementwise(Stage& stage) {
+  std::map<BufferId, Hwc> planes;
+  const auto notePlanes = [&](const Kernel& kernel) {
+    for (const View* view : {&kernel.output, &kernel.input}) {
+      if (view->shape.h > 1 && view->shape.w > 1) planes.try_emplace(view->buffer, view->shape);
+    }
+  };
+  for (const Kernel& kernel : stage.kernels) {
+    if (kernel.weights) notePlanes(kernel);
+  }
+  for (Kernel& kernel : stage.kernels) {
+    if (!kernel.isElementwise()) continue;
+    for (const View* view : mapsOf(kernel)) {
+      if (const auto plane = planes.find(view->buffer); plane != planes.end()) foldRows(kernel, plane->second);
+    }
+    deepenRows(kernel);
+  }
+}
+
+}  // namespace lateen
