@@ -61,11 +61,6 @@ struct EmitOptions {
   int maxBlockDependency = 3;
 };
 
-struct CommandStream {
-  Bytes payload;                  // as the driver takes it
-  std::vector<int32_t> stepEnds;  // for each step, the command word after its last
-};
-
 // All that the scheduler knows about an NPU. Results may be cached, so an object serves one compile.
 class Target {
  public:
@@ -93,7 +88,8 @@ class Target {
   [[nodiscard]] virtual std::vector<Bytes> encodeWeights(const Kernel& kernel, const WeightSlice& slice) const = 0;
   [[nodiscard]] virtual std::vector<Bytes> encodeRecords(const Kernel& kernel, const WeightSlice& slice) const = 0;
 
-  [[nodiscard]] virtual CommandStream emit(std::span<const Step> steps, const EmitOptions& options) const = 0;
+  // The payload that the driver takes.
+  [[nodiscard]] virtual Bytes emit(std::span<const Step> steps, const EmitOptions& options) const = 0;
 };
 
 std::unique_ptr<Target> makeTarget(const System& system);

@@ -110,14 +110,10 @@ class Emitter {
 
 }  // namespace
 
-CommandStream emitCommands(const Accelerator& accelerator, std::span<const Step> steps, const EmitOptions& options) {
+Bytes emitCommands(const Accelerator& accelerator, std::span<const Step> steps, const EmitOptions& options) {
   Emitter emitter(accelerator, options);
   const std::vector<uint32_t>& commands = emitter.writer().words();
-  CommandStream stream;
-  for (const Step& step : steps) {
-    std::visit(emitter, step);
-    stream.stepEnds.push_back(static_cast<int32_t>(commands.size()));
-  }
+  for (const Step& step : steps) std::visit(emitter, step);
   emitter.writer().start(Opcode::OpStop, kStopParameter);
   if (std::ssize(commands) * 4 >= kMaxStreamBytes) {
     failInput(
@@ -134,8 +130,7 @@ CommandStream emitCommands(const Accelerator& accelerator, std::span<const Step>
                                 kPayloadNoOp,
                                 streamHeaderWord(static_cast<uint32_t>(commands.size()))};
   payload.insert(payload.end(), commands.begin(), commands.end());
-  stream.payload = toBytes(payload);
-  return stream;
+  return toBytes(payload);
 }
 
 }  // namespace lateen::u55

@@ -7,6 +7,6 @@
 namespace lateen::u55 {
 
 // Turns steps into a driver payload, with the waits that their addresses call for.
-CommandStream emitCommands(const Accelerator& accelerator, std::span<const Step> steps, const EmitOptions& options);
+Bytes emitCommands(const Accelerator& accelerator, std::span<const Step> steps, const EmitOptions& options);
 
 }  // namespace lateen::u55

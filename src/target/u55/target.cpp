@@ -77,7 +77,7 @@ class U55Target final : public Target {
     return encodeRecordStreams(system_.accelerator, kernel, slice);
   }
 
-  [[nodiscard]] CommandStream emit(std::span<const Step> steps, const EmitOptions& options) const override {
+  [[nodiscard]] Bytes emit(std::span<const Step> steps, const EmitOptions& options) const override {
     return emitCommands(system_.accelerator, steps, options);
   }
 

@@ -1,0 +1,76 @@
+#include "compiler/assemble.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/error.h"
+
+namespace lateen {
+namespace {
+
+Tensor byteTensor(std::string name, int64_t size, Bytes data = {}) {
+  if (size > INT32_MAX)
+    failInput("The model needs {} bytes for '{}', and a TFLite file can describe 2 GiB.", size, name);
+  Tensor tensor{.name = std::move(name), .type = DataType::UInt8, .shape = {static_cast<int32_t>(size)}};
+  if (!data.empty()) tensor.data = SharedBytes(std::move(data));
+  return tensor;
+}
+
+}  // namespace
+
+RegionSizes regionSizesOf(const Workload& workload, const Plan& plan) {
+  const Arrangement& arrangement = *plan.arrangement;
+  RegionSizes sizes{.arena = arrangement.arenaBytes};
+  (arrangement.layout.sram() == Region::Cache ? sizes.cache : sizes.arena) = plan.sramBytes;
+  for (const BufferId id : workload.uses.ids()) {
+    const int64_t end = arrangement.homes[id].offset + arrangement.homes[id].size;
+    if (arrangement.layout.region(id) == Region::Inputs) sizes.inputs = std::max(sizes.inputs, end);
+    if (arrangement.layout.region(id) == Region::Outputs) sizes.outputs = std::max(sizes.outputs, end);
+  }
+  return sizes;
+}
+
+Compilation assemble(Graph graph, const Workload& workload, const Plan& plan, const std::vector<Bytes>& streams,
+                     Bytes readOnly) {
+  const KernelGraph& kernels = workload.graph;
+  const RegionSizes sizes = regionSizesOf(workload, plan);
+  const bool hasCache = plan.arrangement->layout.sram() == Region::Cache;
+  // A tensor without data would be planned in the arena, so the read-only one is never empty.
+  readOnly.resize(std::max<size_t>(readOnly.size(), kArenaAlignment));
+  const int64_t readOnlyBytes = std::ssize(readOnly);
+  const TensorId constants = graph.tensors.add(byteTensor("ethos_u_read_only", readOnlyBytes, std::move(readOnly)));
+  const TensorId scratch = graph.tensors.add(byteTensor("ethos_u_scratch", sizes.arena));
+  const TensorId fastScratch = hasCache ? graph.tensors.add(byteTensor("ethos_u_scratch_fast", sizes.cache)) : scratch;
+
+  IdVector<OperatorId, Operator> operators;
+  int32_t parts = 0;
+  for (size_t index = 0; index < kernels.stages.size(); ++index) {
+    const Stage& stage = kernels.stages[index];
+    if (stage.cpuOperator.valid()) {
+      operators.add(graph.operators[stage.cpuOperator]);
+      continue;
+    }
+    const Bytes& payload = streams[index];
+    const TensorId commands =
+        graph.tensors.add(byteTensor(formatText("ethos_u_command_stream_{}", parts++), std::ssize(payload), payload));
+    // The options are a flexbuffer that holds the integer 1.
+    Operator op{.typeName = "ethos-u",
+                .inputs = {commands, constants, scratch, fastScratch},
+                .attributes = CustomAttributes{SharedBytes({0x01, 0x04, 0x01})}};
+    for (const BufferId id : stage.inputs) op.inputs.push_back(kernels.buffers[id].tensor);
+    for (const BufferId id : stage.outputs) op.outputs.push_back(kernels.buffers[id].tensor);
+    operators.add(std::move(op));
+  }
+  graph.operators = std::move(operators);
+
+  IdVector<TensorId, int32_t> offsets(graph.tensors.size(), -1);
+  offsets[scratch] = offsets[fastScratch] = 0;
+  for (const BufferId id : kernels.buffers.ids()) {
+    const TensorId tensor = kernels.buffers[id].tensor;
+    if (tensor.valid() && workload.uses[id].isLive())
+      offsets[tensor] = static_cast<int32_t>(plan.arrangement->homes[id].offset);
+  }
+  return {std::move(graph), std::move(offsets)};
+}
+
+}  // namespace lateen

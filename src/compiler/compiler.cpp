@@ -1,0 +1,89 @@
+#include "compiler/compiler.h"
+
+#include <array>
+#include <set>
+#include <utility>
+
+#include "base/error.h"
+#include "compiler/assemble.h"
+#include "compiler/describe_model.h"
+#include "compiler/describe_plan.h"
+#include "link/link.h"
+#include "lower/lower_graph.h"
+#include "passes/simplify.h"
+#include "schedule/schedule.h"
+#include "simulate/simulator.h"
+
+namespace lateen {
+namespace {
+
+// Reads the stream back as the simulator would: no file is better than one with a hazard.
+CycleEstimate checkAndPrice(const Bytes& stream, int64_t readOnlyBytes, const RegionSizes& sizes,
+                            const System& system) {
+  const Payload payload = parsePayload(stream);
+  const std::array<int64_t, 5> regions{readOnlyBytes, sizes.arena, sizes.cache, sizes.inputs, sizes.outputs};
+  const std::vector<Hazard> hazards = checkPayload(payload, regions);
+  if (!hazards.empty()) failInternal("the command stream fails its own check: {}", toString(hazards.front()));
+  return estimateCycles(payload, system);
+}
+
+void describeWeights(const Workload& workload, const Program& program, Report& report) {
+  std::set<const Weights*> counted;
+  for (int32_t node = 0; node < workload.size(); ++node) {
+    if (program.weightBytes[node] == 0) continue;
+    const Kernel& kernel = workload.kernel(node);
+    report.operators[kernel.source.index].weightBytes += program.weightBytes[node];
+    report.memory.weightBytes += program.weightBytes[node];
+    if (counted.insert(kernel.weights.get()).second)
+      report.memory.originalWeightBytes += std::ssize(kernel.weights->values);
+  }
+}
+
+}  // namespace
+
+Compilation compileModel(const Model& model, const CompilerOptions& options) {
+  const auto announce = [&](std::string_view stage, double fraction) {
+    if (options.progress) options.progress(stage, fraction);
+  };
+  const System& system = options.system;
+  const Optimisations optimisations = options.optimisations;
+  const std::unique_ptr<Target> target = makeTarget(system);
+
+  announce("Simplifying the graph", 0);
+  Graph graph = simplify(model.subgraphs.at(0), optimisations);
+  announce("Lowering operators", 0.05);
+  const Lowered lowered =
+      lowerGraph(graph, {system.accelerator, options.exact, optimisations}, options.cpuOperatorTypes);
+
+  announce("Scheduling", 0.2);
+  const Workload workload(lowered.kernels, *target, optimisations);
+  const Layout layout(workload, system, options.separateIoRegions);
+  Costs costs(workload, layout, *target, optimisations);
+  Encodings encodings(workload, costs);
+  const Schedule scheduled =
+      schedule(workload, costs, layout, encodings,
+               {options.goal == Goal::Size, system.sramBudget, options.cpuTensorAlignment, optimisations});
+
+  announce("Writing commands", 0.9);
+  Program program = link(workload, *target, scheduled.plan, encodings, optimisations);
+  Report report{.system = system, .goal = options.goal == Goal::Size ? "Size" : "Performance"};
+  describeModel(model.subgraphs[0], graph, lowered, report);
+  const RegionSizes sizes = regionSizesOf(workload, scheduled.plan);
+  std::vector<Bytes> streams(program.stages.size());
+  for (size_t stage = 0; stage < streams.size(); ++stage) {
+    if (lowered.kernels.stages[stage].cpuOperator.valid()) continue;
+    streams[stage] = target->emit(program.stages[stage], {optimisations, options.maxBlockDependency});
+    describeSteps(program.stages[stage], checkAndPrice(streams[stage], std::ssize(program.readOnly), sizes, system),
+                  report);
+    report.memory.commandBytes += std::ssize(streams[stage]);
+  }
+  report.memory.readOnlyBytes = std::ssize(program.readOnly) + report.memory.commandBytes;
+  describeWeights(workload, program, report);
+  describeMemory(graph, workload, scheduled, report);
+
+  Compilation compilation = assemble(std::move(graph), workload, scheduled.plan, streams, std::move(program.readOnly));
+  compilation.report = std::move(report);
+  return compilation;
+}
+
+}  // namespace lateen

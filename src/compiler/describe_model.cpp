@@ -1,0 +1,75 @@
+#include "compiler/describe_model.h"
+
+namespace lateen {
+namespace {
+
+std::vector<int32_t> indicesOf(const std::vector<TensorId>& ids) {
+  std::vector<int32_t> indices;
+  for (const TensorId id : ids) {
+    if (id.valid()) indices.push_back(id.index);
+  }
+  return indices;
+}
+
+TensorReport describeTensor(TensorId id, const Tensor& tensor) {
+  TensorReport report{id.index, tensor.name, std::string(toString(tensor.type)), tensor.shape, tensor.isConstant()};
+  if (tensor.quantization.perTensor()) {
+    report.scale = tensor.quantization.scale();
+    report.zeroPoint = tensor.quantization.zeroPoint();
+  }
+  return report;
+}
+
+// As the model states them, whatever kernels it becomes.
+int64_t macsOf(const Graph& graph, const Operator& op) {
+  if (op.outputs.empty() || !op.hasInput(0) || !op.hasInput(1)) return 0;
+  const Tensor& output = graph.tensors[op.outputs[0]];
+  const Tensor& input = graph.tensors[op.inputs[0]];
+  const Tensor& weights = graph.tensors[op.inputs[1]];
+  if (weights.rank() < 2 || weights.elements() == 0) return 0;
+  switch (op.kind) {
+    case OpKind::Conv2d:
+    case OpKind::FullyConnected: return output.elements() * (weights.elements() / weights.shape.front());
+    case OpKind::DepthwiseConv2d: return output.elements() * (weights.elements() / weights.shape.back());
+    case OpKind::TransposeConv:
+      return op.hasInput(2) ? graph.tensors[op.inputs[2]].elements() * (weights.elements() / weights.shape.back()) : 0;
+    case OpKind::BatchMatmul:
+      return output.elements() *
+             weights.shape[weights.rank() - (op.get<BatchMatmulAttributes>().transposeRight ? 1 : 2)];
+    case OpKind::UnidirectionalSequenceLstm: {
+      const int64_t units = weights.shape.front();
+      return 4 * units * (input.elements() + output.elements());
+    }
+    default: return 0;
+  }
+}
+
+}  // namespace
+
+void describeModel(const Graph& source, const Graph& simplified, const Lowered& lowered, Report& report) {
+  for (const TensorId id : source.tensors.ids()) report.tensors.push_back(describeTensor(id, source.tensors[id]));
+  report.inputs = indicesOf(source.inputs);
+  report.outputs = indicesOf(source.outputs);
+  for (const Operator& op : source.operators) {
+    report.operators.push_back({.type = op.typeName,
+                                .name = op.outputs.empty() ? "" : source.tensors[op.outputs[0]].name,
+                                .inputs = indicesOf(op.inputs),
+                                .outputs = indicesOf(op.outputs),
+                                .site = Site::Removed,
+                                .macs = macsOf(source, op)});
+  }
+  for (const Operator& op : simplified.operators) report.operators.at(op.source.index).site = Site::Npu;
+  for (const auto& [id, rule, found] : lowered.rejections) {
+    OperatorReport& op = report.operators.at(simplified.operators[id].source.index);
+    op.site = Site::Cpu;
+    op.cpuReason = {std::string(rule->name), std::string(rule->requirement), found, std::string(rule->remedy)};
+  }
+  for (const Inexactness& inexact : lowered.inexact) {
+    OperatorReport& op = report.operators.at(inexact.source.index);
+    op.errorBound = inexact.bound;
+    op.inexactReason = inexact.reason;
+  }
+  for (const OperatorReport& op : report.operators) report.macs += op.site == Site::Npu ? op.macs : 0;
+}
+
+}  // namespace lateen

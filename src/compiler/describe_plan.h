@@ -1,0 +1,19 @@
+#pragma once
+
+#include <vector>
+
+#include "link/link.h"
+#include "report/report.h"
+#include "schedule/schedule.h"
+#include "simulate/simulator.h"
+
+namespace lateen {
+
+// Both need the report's operators, and add to them.
+
+// The arena's picture, its peak, and the curve.
+void describeMemory(const Graph& graph, const Workload& workload, const Schedule& schedule, Report& report);
+// One `ethos-u` operator's steps and their share of the cycles.
+void describeSteps(const std::vector<Step>& steps, const CycleEstimate& estimate, Report& report);
+
+}  // namespace lateen

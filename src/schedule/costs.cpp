@@ -1,0 +1,177 @@
+#include "schedule/costs.h"
+
+#include <algorithm>
+#include <bit>
+#include <tuple>
+
+#include "base/error.h"
+
+namespace lateen {
+namespace {
+
+constexpr int32_t kWideSlice = 64;
+constexpr int32_t kNarrowSlice = 16;
+constexpr int64_t kCommandBytesPerStep = 80;
+
+// Stripes of similar height cost about the same per row, so only 1, 2, 3, 4, 6, 8, 12... are priced.
+int32_t pricedHeight(int32_t rows) {
+  const auto power = static_cast<int32_t>(std::bit_floor(static_cast<uint32_t>(rows)));
+  return rows >= power + (power / 2) ? power + (power / 2) : power;
+}
+
+struct WeightsKey {
+  const Kernel* kernel;
+
+  bool operator<(const WeightsKey& other) const {
+    const auto form = [](const Kernel& of) {
+      return std::tuple(of.kind, byteSize(of.input.type), of.window.dilation, of.weights->outputs, of.weights->taps,
+                        of.weights->inputs);
+    };
+    if (form(*kernel) != form(*other.kernel)) return form(*kernel) < form(*other.kernel);
+    return kernel->weights != other.kernel->weights && kernel->weights->values < other.kernel->weights->values;
+  }
+};
+
+}  // namespace
+
+Range alignedExtent(const Access& access) {
+  const int64_t begin = access.begin - (access.begin % kArenaAlignment);
+  return {Region::ReadOnly, begin, roundUp(access.end, kArenaAlignment) - begin};
+}
+
+Costs::Costs(const Workload& workload, const Layout& layout, Target& target, Optimisations optimisations)
+    : workload_(workload),
+      layout_(layout),
+      target_(target),
+      staging_(optimisations.has(Optimisation::Prefetch) && target.system().constantPort != target.system().cachePort),
+      constants_(workload.size()),
+      cycles_(workload.size()) {
+  groupConstants(optimisations.has(Optimisation::ShareConstants));
+  int64_t totalCycles = 0;
+  for (int32_t node = 0; node < workload.size(); ++node) {
+    if (!workload.nodes[node].kernel) continue;
+    if (workload.kernel(node).weights) chooseTraversal(node);
+    const int64_t bytes = constantBytes(node);
+    if (constants_[node].allSameAs == node) totalConstantBytes_ += bytes;
+    totalCycles += std::max(cycles(node, 1, Supply::Whole), fetchCost(bytes).cycles);
+  }
+  // One per cent more flash is taken to be as bad as half a per cent more time.
+  const int64_t readOnlyBytes = totalConstantBytes_ + (kCommandBytesPerStep * (workload.size() + 4));
+  stepPenalty_ = kCommandBytesPerStep * totalCycles / readOnlyBytes / 2;
+}
+
+void Costs::groupConstants(bool share) {
+  using Extent = std::tuple<BufferId, int64_t, int64_t>;
+  std::map<WeightsKey, int32_t> byWeights;
+  std::map<std::tuple<int32_t, std::vector<Extent>, std::vector<ChannelScale>>, int32_t> byAll;
+  for (int32_t node = 0; node < workload_.size(); ++node) {
+    NodeConstants& constants = constants_[node];
+    constants.sameWeightsAs = constants.allSameAs = node;
+    if (!workload_.nodes[node].kernel) continue;
+    const Kernel& kernel = workload_.kernel(node);
+    std::vector<Extent> operands;
+    for (const Access& read : workload_.nodes[node].constantReads) {
+      constants.operandBytes += alignedExtent(read).length;
+      operands.emplace_back(read.buffer, read.begin, read.end);
+    }
+    if (!share) continue;
+    if (kernel.weights) constants.sameWeightsAs = byWeights.try_emplace({&kernel}, node).first->second;
+    constants.allSameAs =
+        byAll.try_emplace({kernel.weights ? constants.sameWeightsAs : -1, operands, kernel.channels}, node)
+            .first->second;
+  }
+}
+
+void Costs::chooseTraversal(int32_t node) {
+  NodeConstants& constants = constants_[node];
+  if (constants.sameWeightsAs != node) {
+    constants.partKernelFirst = constants_[constants.sameWeightsAs].partKernelFirst;
+    constants.weightBytes = constants_[constants.sameWeightsAs].weightBytes;
+    return;
+  }
+  const Kernel& kernel = workload_.kernel(node);
+  const auto price = [&](bool partKernelFirst) {
+    constants.partKernelFirst = partKernelFirst;
+    constants.weightBytes = target_.estimateWeightBytes(kernel, partKernelFirst);
+    const PricedTiling priced = bestTiling(layout_, node, kernel.output.shape.h, kernel.output.shape.c, true);
+    return priced.cost.cycles + fetchCost(constants.weightBytes).cycles + constants.weightBytes;
+  };
+  const int64_t depthFirst = price(false);
+  const NodeConstants chosen = constants;
+  if (kernel.kind != KernelKind::Convolution || price(true) >= depthFirst) constants = chosen;
+}
+
+int32_t Costs::sliceChannels(int32_t node, Supply supply) const {
+  const Kernel& kernel = workload_.kernel(node);
+  if (!kernel.weights || supply == Supply::Direct || supply == Supply::Whole) return kernel.output.shape.c;
+  return std::min(kernel.output.shape.c, supply == Supply::WideSlices ? kWideSlice : kNarrowSlice);
+}
+
+int64_t Costs::constantBytes(int32_t node, int32_t channels) const {
+  const NodeConstants& constants = constants_[node];
+  if (constants.weightBytes == 0) return constants.operandBytes;
+  const int32_t all = workload_.kernel(node).output.shape.c;
+  channels = std::min(channels, all);
+  // Erring high leaves room for the real stream.
+  const int64_t weights = constants.weightBytes * channels / all;
+  return roundUp(weights + (weights / 32) + (channels < all ? 32 : 0), kArenaAlignment) +
+         target_.recordBytes(channels) + constants.operandBytes;
+}
+
+StepCost Costs::fetchCost(int64_t bytes) const {
+  const System& system = target_.system();
+  return bytes == 0 ? StepCost{} : target_.priceTransfer(system.constantPort, system.cachePort, bytes);
+}
+
+std::optional<PricedTiling> Costs::tile(const Layout& layout, int32_t node, int32_t rows, int32_t channels, bool staged,
+                                        std::optional<int32_t> blockDepth) const {
+  const Kernel& kernel = workload_.kernel(node);
+  const Port constantPort = staged && staging_ ? target_.system().cachePort : target_.system().constantPort;
+  const auto residence = [&](const View& view) {
+    return view.valid() && workload_.isConstant(view.buffer) ? Residence{false, constantPort}
+                                                             : layout.residence(view.buffer);
+  };
+  return target_.tile(kernel, {.rows = rows,
+                               .channels = channels,
+                               .input = residence(kernel.input),
+                               .input2 = residence(kernel.input2),
+                               .output = residence(kernel.output),
+                               .weightPort = constantPort,
+                               .weightBytes = constants_[node].weightBytes * channels / kernel.output.shape.c,
+                               .partKernelFirst = constants_[node].partKernelFirst,
+                               .blockDepth = blockDepth});
+}
+
+PricedTiling Costs::bestTiling(const Layout& layout, int32_t node, int32_t rows, int32_t channels, bool staged) const {
+  const std::optional<PricedTiling> priced = tile(layout, node, rows, channels, staged, std::nullopt);
+  if (!priced) failInternal("no block of kernel {} fits the NPU's memory", node);
+  return *priced;
+}
+
+int64_t Costs::cycles(int32_t node, int32_t stripes, Supply supply) {
+  const Hwc& shape = workload_.kernel(node).output.shape;
+  const int32_t channels = sliceChannels(node, supply);
+  if (supply != Supply::Direct && channels == shape.c) supply = Supply::Whole;
+  const int32_t rows = stripes == 1 ? shape.h : pricedHeight((shape.h + (stripes / 2)) / stripes);
+  int64_t& known = cycles_[node][rows][static_cast<size_t>(supply)];
+  if (known == 0) {
+    const auto priced = [&](int32_t count) {
+      return count == 0 ? 0 : bestTiling(layout_, node, rows, count, supply != Supply::Direct).cost.cycles;
+    };
+    known = ((priced(channels) * (shape.c / channels)) + priced(shape.c % channels)) * shape.h / rows;
+  }
+  return known + (stepPenalty_ * stripes * divideUp(shape.c, channels));
+}
+
+int64_t Costs::cyclesAround(const Layout& layout, BufferId id) const {
+  int64_t total = 0;
+  for (const auto* accesses : {&workload_.uses[id].writers, &workload_.uses[id].readers}) {
+    for (const NodeAccess& access : *accesses) {
+      const Hwc& shape = workload_.kernel(access.node).output.shape;
+      total += bestTiling(layout, access.node, shape.h, shape.c, true).cost.cycles;
+    }
+  }
+  return total;
+}
+
+}  // namespace lateen

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <map>
+#include <utility>
+#include <vector>
+
+#include "schedule/costs.h"
+
+namespace lateen {
+
+// The constants of some channels of a kernel, as one transfer would bring them.
+struct Load {
+  int32_t node = 0;  // the first with these constants
+  WeightSlice slice;
+
+  auto operator<=>(const Load&) const = default;
+};
+
+// Encodes each slice of weights once, however many kernels and plans use it.
+class Encodings {
+ public:
+  Encodings(const Workload& workload, const Costs& costs) : workload_(workload), costs_(costs) {}
+
+  const std::vector<Bytes>& weights(const Load& load);  // for each core
+  int64_t bytes(const Load& load);                      // with its records and operands
+
+ private:
+  const Workload& workload_;
+  const Costs& costs_;
+  std::map<Load, std::vector<Bytes>> streams_;
+};
+
+}  // namespace lateen

@@ -1,0 +1,60 @@
+#include "schedule/layout.h"
+
+#include <algorithm>
+
+namespace lateen {
+
+Layout::Layout(const Workload& workload, const System& system, bool separateIoRegions)
+    : workload_(&workload), system_(&system), regions_(workload.uses.size()), bricks_(workload.uses.size()) {
+  for (const BufferId id : workload.uses.ids()) {
+    regions_[id] = workload.isTemporary(id) ? sram() : Region::Arena;
+    if (workload.isConstant(id)) regions_[id] = Region::ReadOnly;
+    const std::optional<BrickShape>& bricks = workload.uses[id].bricks;
+    bricks_[id] = bricks && !bricks->wastesSpace();
+  }
+  if (separateIoRegions) {
+    for (const BufferId id : workload.graph.outputs) regions_[id] = Region::Outputs;
+    for (const BufferId id : workload.graph.inputs) regions_[id] = Region::Inputs;
+  }
+}
+
+Residence Layout::residence(BufferId id) const {
+  if (!id.valid()) return {};
+  if (regions_[id] == Region::ReadOnly) return {false, system_->constantPort};
+  return {bricks_[id], regions_[id] == Region::Cache ? system_->cachePort : system_->arenaPort};
+}
+
+int64_t Layout::stored(BufferId id, int64_t viewed) const {
+  const std::optional<BrickShape>& shape = workload_->uses[id].bricks;
+  if (bricks_[id] && shape) return divideUp(viewed, shape->rowBytes) * shape->storedRowBytes;
+  return roundUp(viewed, kArenaAlignment);
+}
+
+std::vector<int64_t> Layout::liveSram() const {
+  const int32_t count = workload_->size();
+  std::vector<int64_t> live(count + 2);
+  for (const BufferId id : regions_.ids()) {
+    const BufferUse& use = workload_->uses[id];
+    if (!use.isLive()) continue;
+    live[std::max(use.first, 0)] += sramBytes(id);
+    live[use.last + 1] -= sramBytes(id);
+  }
+  for (int32_t time = 1; time < count; ++time) live[time] += live[time - 1];
+  live.resize(count);
+  return live;
+}
+
+BufferId Layout::inPlaceInput(int32_t node) const {
+  const BufferId output = workload_->nodes[node].write.buffer;
+  const auto formOf = [&](BufferId id) {
+    const std::optional<BrickShape>& shape = workload_->uses[id].bricks;
+    return bricks_[id] && shape ? std::pair(shape->rowBytes, shape->pixelBytes) : std::pair<int64_t, int64_t>();
+  };
+  for (const BufferId input : workload_->nodes[node].inPlaceInputs) {
+    const bool placedFreely = regions_[input] == Region::Arena || regions_[input] == Region::Cache;
+    if (placedFreely && regions_[input] == regions_[output] && formOf(input) == formOf(output)) return input;
+  }
+  return {};
+}
+
+}  // namespace lateen

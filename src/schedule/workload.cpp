@@ -1,0 +1,164 @@
+#include "schedule/workload.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "base/error.h"
+
+namespace lateen {
+namespace {
+
+// A view, cut down to what its kernel touches.
+struct TouchedView {
+  View view;
+  bool isWrite = false;
+};
+
+Node nodeOf(const Workload& workload, int32_t stage, Kernel legalised) {
+  Node node{.stage = stage};
+  const Kernel& kernel = node.kernel.emplace(std::move(legalised));
+  node.bandRows = rowsPerBand(kernel);
+  node.bands = divideUp(kernel.output.shape.h, node.bandRows);
+  node.write = pointwiseAccess(kernel, kernel.output);
+  node.canCascade = !workload.graph.buffers[kernel.output.buffer].isState;
+  const auto read = [&](const Access& access) {
+    (workload.isConstant(access.buffer) ? node.constantReads : node.reads).push_back(access);
+  };
+  read(inputAccess(kernel));
+  if (kernel.input2.valid()) read(pointwiseAccess(kernel, kernel.input2));
+  return node;
+}
+
+// Rows must not straddle the end of the ring, wherever it falls.
+int64_t ringUnitOf(const std::vector<TouchedView>& views, int64_t size) {
+  int64_t unit = 1;
+  for (const auto& [view, isWrite] : views) {
+    if (view.strideX < 0 || view.strideY < 0) return 0;
+    if (view.shape.h > 1 && view.strideY > 0) unit = std::lcm(unit, view.strideY);
+    if (unit >= size) return 0;
+  }
+  const bool fits = std::ranges::all_of(views, [&](const TouchedView& touched) {
+    const View& view = touched.view;
+    const int64_t cell = view.shape.h > 1 && view.strideY > 0 ? view.strideY : unit;
+    return unit % byteSize(view.type) == 0 && (view.offset % cell) + rowSpan(view, view.shape.w) <= cell;
+  });
+  return fits ? unit : 0;
+}
+
+std::optional<BrickShape> brickShapeOf(const std::vector<TouchedView>& views, int64_t size) {
+  const auto wide = std::ranges::find_if(views, [](const TouchedView& touched) { return touched.view.shape.w > 1; });
+  if (wide == views.end() || wide->view.strideX <= 0) return std::nullopt;
+  BrickShape shape{.pixelBytes = wide->view.strideX, .rowBytes = size, .elementBytes = byteSize(wide->view.type)};
+  for (const auto& [view, isWrite] : views) {
+    if (view.shape.h > 1) shape.rowBytes = std::gcd(shape.rowBytes, view.strideY);
+  }
+  if (shape.rowBytes % shape.pixelBytes != 0) return std::nullopt;
+  const int64_t width = shape.rowBytes / shape.pixelBytes;
+  const int64_t channels = shape.pixelBytes / shape.elementBytes;
+  for (const auto& [view, isWrite] : views) {
+    const int64_t firstChannel = view.offset % shape.pixelBytes / shape.elementBytes;
+    const int64_t endChannel = firstChannel + view.shape.c;
+    const bool isBox = byteSize(view.type) == shape.elementBytes && (view.shape.h == 1 || view.strideY > 0) &&
+                       (view.shape.w == 1 || view.strideX == shape.pixelBytes) && endChannel <= channels &&
+                       (view.offset % shape.rowBytes / shape.pixelBytes) + view.shape.w <= width;
+    // A write may spoil the rest of its last brick.
+    const bool fillsBricks = !isWrite || endChannel == channels || endChannel % kBrickChannels == 0;
+    if (!isBox || !fillsBricks || firstChannel % kBrickChannels != 0) return std::nullopt;
+  }
+  shape.storedRowBytes = width * roundUp(channels, kBrickChannels) * shape.elementBytes;
+  return shape;
+}
+
+void chooseForms(Workload& workload, const Target& target, Optimisations optimisations) {
+  IdVector<BufferId, std::vector<TouchedView>> views(workload.uses.size());
+  IdVector<BufferId, bool> needsPlain(workload.uses.size());
+  for (const Node& node : workload.nodes) {
+    if (!node.kernel) continue;
+    const Kernel& kernel = *node.kernel;
+    View input = kernel.input;
+    input.shape = inputRead(kernel);
+    views[input.buffer].push_back({input});
+    if (kernel.input2.valid()) views[kernel.input2.buffer].push_back({kernel.input2});
+    views[kernel.output.buffer].push_back({kernel.output, true});
+    if (!target.canReadBricks(kernel)) needsPlain[input.buffer] = true;
+  }
+  for (const BufferId id : workload.uses.ids()) {
+    if (!workload.isTemporary(id) || views[id].empty()) continue;
+    BufferUse& use = workload.uses[id];
+    const int64_t size = workload.graph.buffers[id].size;
+    use.ringUnit = ringUnitOf(views[id], size);
+    if (optimisations.has(Optimisation::Bricks) && !needsPlain[id]) use.bricks = brickShapeOf(views[id], size);
+    if (use.bricks && use.ringUnit % use.bricks->rowBytes != 0) use.bricks.reset();
+  }
+}
+
+bool sameAddresses(const View& a, const View& b) {
+  return a.offset == b.offset && a.shape == b.shape && byteSize(a.type) == byteSize(b.type) &&
+         (a.shape.h == 1 || a.strideY == b.strideY) && (a.shape.w == 1 || a.strideX == b.strideX);
+}
+
+void findInPlaceInputs(Workload& workload, int32_t time) {
+  Node& node = workload.nodes[time];
+  if (!node.kernel || !node.kernel->isElementwise()) return;
+  const Kernel& kernel = *node.kernel;
+  const BufferId output = kernel.output.buffer;
+  if (workload.uses[output].first != time) return;
+  if (kernel.input.buffer == kernel.input2.buffer && !sameAddresses(kernel.input, kernel.input2)) return;
+  for (const View& input : {kernel.input, kernel.input2}) {
+    if (input.valid() && !workload.isConstant(input.buffer) && workload.uses[input.buffer].last == time &&
+        workload.graph.buffers[input.buffer].size == workload.graph.buffers[output].size &&
+        sameAddresses(input, kernel.output)) {
+      node.inPlaceInputs.push_back(input.buffer);
+    }
+  }
+}
+
+}  // namespace
+
+Workload::Workload(const KernelGraph& source, const Target& target, Optimisations optimisations)
+    : graph(source), uses(source.buffers.size()) {
+  const auto liveAt = [&](BufferId id, int32_t time) {
+    if (isConstant(id)) return;
+    uses[id].first = std::min(uses[id].first, time);
+    uses[id].last = std::max(uses[id].last, time);
+  };
+  for (int32_t index = 0; index < std::ssize(graph.stages); ++index) {
+    const Stage& stage = graph.stages[index];
+    const int32_t start = size();
+    if (stage.cpuOperator.valid()) nodes.push_back({.stage = index});
+    for (const Kernel& kernel : stage.kernels) {
+      const int32_t time = size();
+      const Node& node = nodes.emplace_back(nodeOf(*this, index, target.legalise(kernel)));
+      for (const Access& read : node.reads) {
+        uses[read.buffer].readers.push_back({time, read});
+        liveAt(read.buffer, time);
+      }
+      uses[node.write.buffer].writers.push_back({time, node.write});
+      liveAt(node.write.buffer, time);
+    }
+    for (const BufferId id : stage.inputs) liveAt(id, start);
+    for (const BufferId id : stage.outputs) liveAt(id, size() - 1);
+  }
+  for (const BufferId id : graph.inputs) liveAt(id, -1);
+  for (const BufferId id : graph.outputs) liveAt(id, size());
+  for (const BufferId id : uses.ids()) {
+    if (graph.buffers[id].isState) {
+      liveAt(id, -1);
+      liveAt(id, size());
+    }
+    if (!uses[id].isLive()) continue;
+    if (uses[id].first >= 0 && uses[id].first < size()) nodes[uses[id].first].born.push_back(id);
+    if (uses[id].last >= 0 && uses[id].last < size()) nodes[uses[id].last].dying.push_back(id);
+  }
+  chooseForms(*this, target, optimisations);
+  if (!optimisations.has(Optimisation::InPlace)) return;
+  for (int32_t time = 0; time < size(); ++time) findInPlaceInputs(*this, time);
+}
+
+const Kernel& Workload::kernel(int32_t node) const {
+  const std::optional<Kernel>& held = nodes[node].kernel;
+  if (!held) failInternal("node {} is no kernel", node);
+  return *held;
+}
+
+}  // namespace lateen
