@@ -1,0 +1,111 @@
+#include "lower/pointwise/arithmetic.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+
+namespace lateen::pointwise {
+
+Scale toScale(QuantizedMultiplier factor) {
+  ensure(factor.multiplier >= 0 && factor.shift <= 31, "a factor lies in [0, 2^31)");
+  if (factor == kUnitFactor) return {};
+  return {static_cast<uint32_t>(factor.multiplier), 31 - factor.shift};
+}
+
+Kernel elementwiseKernel(KernelKind kind, Scale scale, Rounding rounding) {
+  Kernel kernel;
+  kernel.kind = kind;
+  kernel.scale = scale;
+  kernel.rounding = rounding;
+  return kernel;
+}
+
+Kernel clamped(Kernel prototype, int32_t lowest, int32_t highest) {
+  prototype.clampMin = lowest;
+  prototype.clampMax = highest;
+  return prototype;
+}
+
+std::optional<Shape> broadcastShapes(const Shape& first, const Shape& second) {
+  const auto rank = static_cast<int>(std::max(first.size(), second.size()));
+  Shape shape = withRank(first, rank);
+  const Shape other = withRank(second, rank);
+  for (int axis = 0; axis < rank; ++axis) {
+    if (shape[axis] == 1) shape[axis] = other[axis];
+    if (other[axis] != 1 && other[axis] != shape[axis]) return std::nullopt;
+  }
+  return shape;
+}
+
+Value compute(Builder& builder, const Kernel& prototype, const Value& a, const std::optional<Value>& b, DataType type,
+              int32_t zeroPoint) {
+  const std::optional<Shape> shape = b ? broadcastShapes(a.shape, b->shape) : a.shape;
+  if (!shape) failInternal("expected operands that broadcast");
+  Value result = builder.temporary(type, *shape, zeroPoint);
+  builder.elementwise(prototype, a, b, result);
+  return result;
+}
+
+Value scalarLike(Builder& builder, const Value& peer, int64_t element) {
+  return builder.constant(peer.type, {}, {element});
+}
+
+void scaleInto(Builder& builder, Kernel prototype, const Value& from, const Value& to) {
+  prototype.kind = KernelKind::Mul;
+  builder.elementwise(prototype, from, scalarLike(builder, from, 1), to);
+}
+
+void rescaleInto(Builder& builder, QuantizedMultiplier factor, const Value& from, const Value& to, int32_t lowest,
+                 int32_t highest) {
+  const Scale scale = toScale(factor);
+  Kernel kernel = clamped(elementwiseKernel(KernelKind::Mul, scale), lowest, highest);
+  const bool offsetsWideResult = to.type == DataType::Int32 && to.zeroPoint != 0;
+  const Value target = offsetsWideResult ? builder.temporary(to.type, to.shape) : to;
+  if (from.type != DataType::Int32 && (to.type != DataType::Int32 || scale.multiplier == 1)) {
+    scaleInto(builder, kernel, from, target);
+  } else {
+    // Beside a 32-bit operand only the shift applies, so the multiplier becomes the second operand.
+    const Wide wide = widen(builder, from);
+    kernel.scale.multiplier = 1;
+    builder.elementwise(kernel, wide.value(), wide.constant(scale.multiplier).value(), target);
+  }
+  if (offsetsWideResult) {
+    builder.elementwise(elementwiseKernel(KernelKind::Add), target, scalarLike(builder, to, to.zeroPoint),
+                        to.withZeroPoint(0));
+  }
+}
+
+Wide Wide::constant(int64_t element) const { return {*builder_, scalarLike(*builder_, value_, element)}; }
+
+Wide Wide::times(const Wide& other, int32_t shift) const {
+  // Up to 31 the two roundings agree, and keeping to the default spares register writes.
+  return apply(elementwiseKernel(KernelKind::Mul, {1, shift}, shift > 31 ? Rounding::Natural : Rounding::Double),
+               other);
+}
+
+Wide Wide::shiftedLeft(const Wide& bits) const { return apply(elementwiseKernel(KernelKind::ShiftLeft), bits); }
+
+Wide Wide::shiftedRight(const Wide& bits) const {
+  return apply(elementwiseKernel(KernelKind::ShiftRight, {}, Rounding::Natural), bits);
+}
+
+Wide Wide::leadingZeros() const {
+  const Kernel kernel = elementwiseKernel(KernelKind::CountLeadingZeros);
+  return {*builder_, compute(*builder_, kernel, value_, std::nullopt, DataType::Int32)};
+}
+
+Wide Wide::apply(const Kernel& prototype, const Wide& other) const {
+  return {*builder_, compute(*builder_, prototype, value_, other.value_, DataType::Int32)};
+}
+
+Wide widen(Builder& builder, const Value& value) {
+  if (value.type == DataType::Int32) {
+    const Wide raw(builder, value.withZeroPoint(0));
+    return value.zeroPoint == 0 ? raw : raw - raw.constant(value.zeroPoint);
+  }
+  const Value wide = builder.temporary(DataType::Int32, value.shape);
+  scaleInto(builder, {}, value, wide);
+  return {builder, wide};
+}
+
+}  // namespace lateen::pointwise

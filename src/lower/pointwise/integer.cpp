@@ -1,0 +1,152 @@
+// Plain int32 arithmetic. The NPU saturates where a CPU wraps, so each operator is shown to do neither.
+
+#include "lower/pointwise/integer.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstdlib>
+
+#include "lower/pointwise/arithmetic.h"
+#include "lower/pointwise/families.h"
+#include "lower/pointwise/operands.h"
+
+namespace lateen::pointwise {
+namespace {
+
+constexpr Rule kDivisorRule{
+    "constant-divisor",
+    "The operands are int32, the divisor is one positive constant, and the dividend is known to stay below 2^28.",
+    "Multiply by the reciprocal instead.",
+};
+
+constexpr int kRangeSearchDepth = 8;
+constexpr int64_t kLargestDividend = int64_t{1} << 28;
+
+struct Range {
+  int64_t lowest = INT32_MIN;
+  int64_t highest = INT32_MAX;
+
+  [[nodiscard]] bool within(const Range& outer) const { return lowest >= outer.lowest && highest <= outer.highest; }
+};
+
+Range rangeOf(const Builder& builder, TensorId id, int depth);
+
+// Before any wrapping or activation.
+std::optional<Range> resultRange(const Builder& builder, const Operator& op, int depth) {
+  if (!op.hasInput(0)) return std::nullopt;
+  const auto operand = [&](size_t index) { return rangeOf(builder, op.inputs[index], depth - 1); };
+  if (op.kind == OpKind::Cast || op.kind == OpKind::Reshape || op.kind == OpKind::Squeeze) return operand(0);
+  if (op.kind == OpKind::ArgMax || op.kind == OpKind::ArgMin) {
+    return Range{0, builder.tensor(op.inputs[0]).elements()};
+  }
+  constexpr std::array kBinary{OpKind::Add,     OpKind::Sub, OpKind::Mul,      OpKind::Minimum,
+                               OpKind::Maximum, OpKind::Div, OpKind::FloorDiv, OpKind::FloorMod};
+  if (!op.hasInput(1) || std::ranges::find(kBinary, op.kind) == kBinary.end()) return std::nullopt;
+  const Range a = operand(0);
+  const Range b = operand(1);
+  switch (op.kind) {
+    case OpKind::Add: return Range{a.lowest + b.lowest, a.highest + b.highest};
+    case OpKind::Sub: return Range{a.lowest - b.highest, a.highest - b.lowest};
+    case OpKind::Mul: {
+      const auto [lowest, highest] =
+          std::minmax({a.lowest * b.lowest, a.lowest * b.highest, a.highest * b.lowest, a.highest * b.highest});
+      return Range{lowest, highest};
+    }
+    case OpKind::Minimum: return Range{std::min(a.lowest, b.lowest), std::min(a.highest, b.highest)};
+    case OpKind::Maximum: return Range{std::max(a.lowest, b.lowest), std::max(a.highest, b.highest)};
+    default:
+      if (b.lowest <= 0) return std::nullopt;
+      if (op.kind == OpKind::FloorMod) return Range{0, b.highest};
+      return Range{a.lowest < 0 ? (a.lowest / b.lowest) - 1 : 0, std::max<int64_t>(a.highest / b.lowest, 0)};
+  }
+}
+
+Range rangeOf(const Builder& builder, TensorId id, int depth) {
+  const Tensor& tensor = builder.tensor(id);
+  if (isNarrow(tensor.type)) return {minValue(tensor.type), maxValue(tensor.type)};
+  if (tensor.type != DataType::Int32) return {};
+  if (tensor.isConstant()) {
+    const auto [lowest, highest] = std::ranges::minmax(tensor.integers());
+    return {lowest, highest};
+  }
+  const OperatorId producer = builder.uses().producer[id];
+  if (!producer.valid() || depth == 0) return {};
+  const Operator& op = builder.graph().operators[producer];
+  const std::optional<Range> range = resultRange(builder, op, depth);
+  if (!range || !range->within({})) return {};
+  if (op.activation == Activation::None) return *range;
+  return {std::min<int64_t>(range->lowest, -1), std::max<int64_t>(range->highest, 1)};
+}
+
+Wide wideOperand(Builder& builder, const Operator& op, size_t index) {
+  return {builder, builder.value(op.inputs[index]).withZeroPoint(0)};
+}
+
+// A 32-bit output has no clamp of its own.
+void defineActivated(Builder& builder, const Operator& op, Wide result) {
+  require(op.activation <= Activation::Relu6, kActivationRule, "its activation has the code {}",
+          static_cast<int>(op.activation));
+  if (op.activation != Activation::None) {
+    result = result.atLeast(result.constant(op.activation == Activation::ReluN1To1 ? -1 : 0));
+  }
+  if (op.activation == Activation::ReluN1To1 || op.activation == Activation::Relu6) {
+    result = result.atMost(result.constant(op.activation == Activation::Relu6 ? 6 : 1));
+  }
+  defineOutput(builder, op, result.value());
+}
+
+// (2x - (d - 1)) / 2d lies within a half of floor(x / d), by a margin that absorbs the error of a 31-bit reciprocal.
+void lowerDivision(Builder& builder, const Operator& op) {
+  requireOperands(builder, op, 2);
+  const Tensor& divisors = builder.tensor(op.inputs[1]);
+  for (const TensorId id : {op.inputs[0], op.inputs[1], op.outputs[0]}) {
+    const Tensor& tensor = builder.tensor(id);
+    require(tensor.type == DataType::Int32, kDivisorRule, "'{}' is {}", tensor.name, toString(tensor.type));
+  }
+  require(divisors.isConstant() && divisors.elements() == 1, kDivisorRule, "the divisor is not one constant");
+  const int64_t divisor = divisors.integers().front();
+  require(divisor > 0 && divisor < kLargestDividend, kDivisorRule, "the divisor is {}", divisor);
+  const Range range = rangeOf(builder, op.inputs[0], kRangeSearchDepth);
+  require(range.within({-kLargestDividend, kLargestDividend}), kDivisorRule, "the dividend may be from {} to {}",
+          range.lowest, range.highest);
+
+  const Wide dividend = wideOperand(builder, op, 0);
+  const Wide doubled = dividend + dividend;
+  Wide offset = dividend.constant(divisor - 1);
+  if (op.kind == OpKind::Div && range.lowest < 0) {
+    offset = doubled.atMost(offset).atLeast(dividend.constant(1 - divisor));  // towards zero
+  }
+  const int shift = 30 + std::bit_width(static_cast<uint64_t>(divisor));
+  const int64_t reciprocal = ((int64_t{1} << shift) + divisor) / (2 * divisor);
+  const Wide quotient = (doubled - offset).times(dividend.constant(reciprocal), shift);
+  defineActivated(builder, op,
+                  op.kind == OpKind::FloorMod ? dividend - quotient.times(dividend.constant(divisor)) : quotient);
+}
+
+}  // namespace
+
+void lowerIntegerArithmetic(Builder& builder, const Operator& op) {
+  const Tensor& output = builder.tensor(op.outputs[0]);
+  for (const TensorId input : op.inputs) requireSameType(builder.tensor(input), output);
+  const Range range = resultRange(builder, op, kRangeSearchDepth).value_or(Range{});
+  const bool isTrusted = output.quantization.perTensor() && !builder.options().exact;
+  require(range.within({}) || isTrusted, kOverflowRule, "the result may be from {} to {}", range.lowest, range.highest);
+  const Wide a = wideOperand(builder, op, 0);
+  const Wide b = wideOperand(builder, op, 1);
+  if (op.kind == OpKind::Mul) return defineActivated(builder, op, a.times(b));
+  // TFLite Micro's int32 ADD and SUB ignore the activation that LiteRT's apply.
+  require(op.activation == Activation::None, kActivationRule, "it is an int32 {} with an activation", op.typeName);
+  defineActivated(builder, op, op.kind == OpKind::Add ? a + b : a - b);
+}
+
+std::vector<Lowering> integerLowerings() {
+  const std::vector<const Rule*> rules{&kOperandsRule, &kDivisorRule, &kActivationRule};
+  constexpr std::string_view kNote = "int32 only, by a constant.";
+  return {
+      {OpKind::Div, "DIV", lowerDivision, rules, kNote},
+      {OpKind::FloorDiv, "FLOOR_DIV", lowerDivision, rules, kNote},
+      {OpKind::FloorMod, "FLOOR_MOD", lowerDivision, rules, kNote},
+  };
+}
+
+}  // namespace lateen::pointwise

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "lower/lowering.h"
+
+namespace lateen::pointwise {
+
+inline constexpr Rule kOverflowRule{
+    "int32-overflow",
+    "int32 arithmetic cannot overflow, going by the constants, casts and arg-max that its operands come from. "
+    "Quantised "
+    "tensors are taken on trust, except under --exact: they saturate, where C++ leaves the result undefined.",
+    "Bound the operands with MINIMUM and MAXIMUM, or cast them from a narrower type.",
+};
+
+// ADD, SUB or MUL in int32.
+void lowerIntegerArithmetic(Builder& builder, const Operator& op);
+
+}  // namespace lateen::pointwise

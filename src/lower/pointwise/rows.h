@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstdint>
+
+#include "lower/builder.h"
+
+// Reductions over the last axis of a value of shape height x width x depth, whose rows follow each other at one stride.
+namespace lateen::pointwise {
+
+inline constexpr int32_t kMostRows = 65536;
+
+// Arranges a value of shape rows x depth so, with adjacent channels.
+Value asRowGrid(Builder& builder, const Value& rows);
+
+// Both have the shape height x width x 1. The sums are int32, of the elements less their zero point.
+Value rowMaxima(Builder& builder, const Value& grid);
+Value rowSums(Builder& builder, const Value& grid);
+
+}  // namespace lateen::pointwise

@@ -1,0 +1,193 @@
+// SOFTMAX, with TFLite's fixed-point arithmetic step by step where the steps show in the result.
+
+#include <algorithm>
+#include <cmath>
+
+#include "lower/pointwise/arithmetic.h"
+#include "lower/pointwise/families.h"
+#include "lower/pointwise/operands.h"
+#include "lower/pointwise/rows.h"
+#include "lower/pointwise/tables.h"
+#include "lower/pointwise/tabulation.h"
+
+namespace lateen::pointwise {
+namespace {
+
+constexpr Rule kSoftmaxDepthRule{
+    "softmax-depth",
+    "There are at most 65,535 classes.",
+    "Leave the softmax to the application: the order of the logits is that of the probabilities.",
+};
+constexpr Rule kSoftmaxBetaRule{
+    "softmax-beta",
+    "Beta times the input's scale is positive, and in 8 bits above 2^-26.",
+    "Use a positive beta.",
+};
+
+// The 8-bit sum of exponentials has this many fewer fractional bits than they do.
+constexpr int kSumIntegerBits = 12;
+// From here on a second table is cheap beside the 32-bit copy of the tensor that it saves.
+constexpr int64_t kElementsWorthTwoTables = 8192;
+
+// 1 / d in 2.29 bits for d in [1/2, 1) in 0.31 bits: a straight line, then three Newton steps.
+Wide newtonReciprocal(const Wide& denominator) {
+  constexpr int32_t k48Over17 = 1515870810;
+  constexpr int32_t kMinus32Over17 = -1010580540;
+  const Wide one = denominator.constant(1 << 29);
+  const Wide two = denominator.constant(2);
+  Wide x = denominator.times(denominator.constant(kMinus32Over17), 31) + denominator.constant(k48Over17);
+  for (int step = 0; step < 3; ++step) x = x + x.times(one - denominator.times(x, 31), 31).shiftedLeft(two);
+  return x;
+}
+
+// Looks up how far each element is below its row's maximum.
+Value lookUpDistances(Builder& builder, const Value& grid, const Value& maxima, std::array<int32_t, 256> byDistance) {
+  std::ranges::reverse(byDistance);
+  const Kernel kernel = withWideTable(elementwiseKernel(KernelKind::Sub), byDistance);
+  return compute(builder, kernel, grid, maxima, DataType::Int32, INT8_MAX).withZeroPoint(0);
+}
+
+void softmaxOfBytes(Builder& builder, const std::array<int32_t, 256>& exponentials, const Value& grid,
+                    const Value& output) {
+  const Value maxima = rowMaxima(builder, grid);
+  std::optional<Wide> powers;
+  Value terms;
+  if (grid.elements() >= kElementsWorthTwoTables) {
+    std::array<int32_t, 256> rounded = exponentials;
+    for (int32_t& entry : rounded) entry = roundingShiftRight(entry, kSumIntegerBits);
+    terms = lookUpDistances(builder, grid, maxima, rounded);
+  } else {
+    powers = Wide(builder, lookUpDistances(builder, grid, maxima, exponentials));
+    terms = powers->shiftedRight(powers->constant(kSumIntegerBits)).value();
+  }
+  const Wide sums(builder, rowSums(builder, terms));
+  // Multiplying by this normalises a sum, and later undoes that.
+  const Wide normaliser = sums.constant(1).shiftedLeft(sums.leadingZeros());
+  Wide reciprocal = newtonReciprocal(sums.times(normaliser, 1));
+  // TFLite doubles the reciprocal, and 1 saturates. That takes a unit off the exponentials above a half, which shows
+  // only in one that lies on a rounding boundary. Otherwise the product's shift can do the doubling.
+  const bool showsSaturation =
+      std::ranges::any_of(exponentials, [](int32_t entry) { return entry > (1 << 30) && entry % (1 << 14) == 0; });
+  if (showsSaturation) reciprocal = reciprocal + reciprocal;
+
+  if (!powers) powers = Wide(builder, lookUpDistances(builder, grid, maxima, exponentials));
+  const int32_t shift = 31 + kSumIntegerBits - (8 * byteSize(output.type));
+  builder.elementwise(elementwiseKernel(KernelKind::Mul, {1, shift}, Rounding::Natural),
+                      powers->times(reciprocal, showsSaturation ? 31 : 30).value(), normaliser.value(),
+                      output.withZeroPoint(static_cast<int32_t>(minValue(output.type))));
+}
+
+void softmaxOfInt16(Builder& builder, QuantizedMultiplier factor, const Value& grid, const Value& output) {
+  const Kernel exponentiate =
+      withInterpolatedTable(elementwiseKernel(KernelKind::Sub, toScale(factor)), reference::softmaxExpTable());
+  const Value powers =
+      compute(builder, exponentiate, grid, rowMaxima(builder, grid), DataType::Int16, INT16_MAX).withZeroPoint(0);
+  const Wide sums(builder, rowSums(builder, powers));
+  const Wide normaliser = sums.constant(1).shiftedLeft(sums.leadingZeros());
+  // The sum in [1, 2) with 16 fractional bits, less 1.5, spans the table.
+  const Kernel invert = withInterpolatedTable(elementwiseKernel(KernelKind::Sub), reference::softmaxReciprocalTable());
+  const Value reciprocal =
+      compute(builder, invert, sums.times(normaliser, 15).value(), sums.constant(3 << 15).value(), DataType::Int16);
+  const Value products = compute(builder, elementwiseKernel(KernelKind::Mul), powers, reciprocal, DataType::Int32);
+  builder.elementwise(clamped(elementwiseKernel(KernelKind::Mul, {1, 31}), 0, INT16_MAX), products, normaliser.value(),
+                      output.withZeroPoint(0));
+}
+
+// Each of two channels less the other.
+void subtractPairs(Builder& builder, Kernel kernel, const Value& from, const Value& to) {
+  kernel.kind = KernelKind::Convolution;
+  kernel.input = from.view();
+  kernel.output = to.view();
+  kernel.weights = std::make_shared<const Weights>(Weights{.outputs = 2, .inputs = 2, .values = {1, -1, -1, 1}});
+  kernel.channels.resize(2);
+  builder.add(std::move(kernel));
+}
+
+// The probability of one of two 8-bit classes depends only on its lead over the other, from -255 to 255.
+class PairSoftmax {
+ public:
+  PairSoftmax(const Builder& builder, const Operator& op) : type_(builder.tensor(op.outputs[0]).type) {
+    const int64_t lowest = minValue(builder.tensor(op.inputs[0]).type);
+    Bytes pairs;
+    for (int64_t lead = 0; lead < 256; ++lead) {
+      pairs.insert(pairs.end(), {static_cast<uint8_t>(lowest + lead), static_cast<uint8_t>(lowest)});
+    }
+    results_ = evaluateOn(builder, op, {256, 2}, pairs).value_or(Bytes());
+  }
+
+  bool tryLower(Builder& builder, const Value& grid, const Value& output) const {
+    if (results_.empty()) return false;
+    bool isFlatOutside = true;
+    bool isSymmetric = true;
+    Bytes central;
+    Bytes gains;
+    for (int lead = 0; lead < 256; ++lead) {
+      const int32_t gain = probability(0) - probability(-lead);
+      isFlatOutside &= lead < 128 || (probability(lead) == probability(127) && probability(-lead) == probability(-128));
+      isSymmetric &= gain >= 0 && probability(lead) == std::min<int64_t>(probability(0) + gain, maxValue(type_));
+      central.push_back(static_cast<uint8_t>(probability(lead - 128)));
+      gains.push_back(static_cast<uint8_t>(gain));
+    }
+    if (isFlatOutside) {
+      subtractPairs(builder, withByteTable({}, central), grid, output.as(DataType::Int8).withZeroPoint(0));
+      return true;
+    }
+    if (!isSymmetric) return false;
+    // The leader gains over an even chance what the other class loses.
+    const Value gained = builder.temporary(DataType::UInt8, grid.shape);
+    subtractPairs(builder, withByteTable({}, gains), grid, gained);
+    subtractPairs(builder, {}, gained, output.withZeroPoint(probability(0)));
+    return true;
+  }
+
+ private:
+  [[nodiscard]] int32_t probability(int lead) const {
+    return static_cast<int32_t>(loadInteger(type_, &results_[lead >= 0 ? 2 * lead : 1 - (2 * lead)]));
+  }
+
+  DataType type_;
+  Bytes results_;
+};
+
+void lowerSoftmax(Builder& builder, const Operator& op) {
+  requireQuantisedOperands(builder, op, 1);
+  const Tensor& input = builder.tensor(op.inputs[0]);
+  const Tensor& output = builder.tensor(op.outputs[0]);
+  const bool isInt16 = input.type == DataType::Int16;
+  if (isInt16) requireSameType(input, output);
+  const int32_t depth = input.shape.empty() ? 1 : input.shape.back();
+  require(depth <= 65535, kSoftmaxDepthRule, "there are {}", depth);
+  const float beta = op.get<FactorAttributes>().factor;
+  const double steepness = scaleOf(input) * beta;
+  require(std::isfinite(beta) && steepness > (isInt16 ? 0 : 0x1p-26), kSoftmaxBetaRule, "beta is {} and the scale {}",
+          beta, scaleOf(input));
+  // The int16 table spans [-10, 0].
+  const QuantizedMultiplier factor = isInt16 ? checkedFactor(steepness / (10.0 / 65535), 65535) : kUnitFactor;
+
+  const Value result = builder.result(op.outputs[0]);
+  if (const auto certain = depth == 1 ? evaluateOn(builder, op, {1, 1}, Bytes(byteSize(input.type))) : std::nullopt) {
+    return builder.fill(result, loadInteger(output.type, certain->data()));
+  }
+  const auto count = static_cast<int32_t>(input.elements() / depth);
+  const Value rows = builder.reshape(builder.value(op.inputs[0]), {count, depth}).withZeroPoint(0);
+  const Value resultRows = builder.reshape(result, {count, depth});
+  for (int32_t first = 0; first < count; first += std::min(kMostRows, count - first)) {
+    const int32_t some = std::min(kMostRows, count - first);
+    const Value grid = asRowGrid(builder, rows.sliced(0, first, some));
+    const Value target = builder.reshape(resultRows.sliced(0, first, some), grid.shape);
+    if (isInt16) {
+      softmaxOfInt16(builder, factor, grid, target);
+    } else if (depth != 2 || byteSize(output.type) != 1 || !PairSoftmax(builder, op).tryLower(builder, grid, target)) {
+      softmaxOfBytes(builder, reference::softmaxExponentials(beta, input.quantization.scale()), grid, target);
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<Lowering> softmaxLowerings() {
+  return {{OpKind::Softmax, "SOFTMAX", lowerSoftmax, basicRules({&kSoftmaxDepthRule, &kSoftmaxBetaRule}),
+           "Also from 8 bits to int16. Two 8-bit classes take one table of their difference."}};
+}
+
+}  // namespace lateen::pointwise

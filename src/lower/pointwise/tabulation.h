@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "lower/lowering.h"
+
+// Lowerings that ask the reference interpreter what an operator gives, and so cannot disagree with it.
+namespace lateen::pointwise {
+
+inline constexpr Rule kDefinedRule{
+    "defined-for-types",
+    "TFLite defines the operator for these types and this quantisation.",
+    "Quantise the model to int8 with TFLite's converter.",
+};
+
+// The results for each value of the one varying input, lowest first.
+std::vector<int32_t> tabulateResults(const Builder& builder, const Operator& op);
+
+// Lowers an operator of one 8-bit input as a table.
+void lowerAsByteTable(Builder& builder, const Operator& op);
+
+// Does so where the operator depends on one 8-bit tensor alone, and a table is cheaper than an elementwise kernel: when
+// it can fuse into the producer of enough elements, or stands for earlier operators too, as in x * sigmoid(x).
+bool tryByteTable(Builder& builder, const Operator& op);
+
+// The output of a one-input operator for other input of any shape.
+std::optional<Bytes> evaluateOn(const Builder& builder, const Operator& op, const Shape& shape, const Bytes& input);
+
+}  // namespace lateen::pointwise
