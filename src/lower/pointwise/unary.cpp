@@ -58,18 +58,51 @@ void lowerLookup(Builder& builder, const Operator& op) {
   lowerAsByteTable(builder, op);
 }
 
-void lowerAbs(Builder& builder, const Operator& op) {
+void lowerAbsOrNeg(Builder& builder, const Operator& op) {
   requireQuantisedOperands(builder, op, 1);
   const Tensor& input = builder.tensor(op.inputs[0]);
   const Tensor& output = builder.tensor(op.outputs[0]);
   requireSameType(input, output);
-  // TFLite divides in single precision here.
-  const QuantizedMultiplier factor =
-      checkedFactor(input.quantization.scale() / output.quantization.scale(), reachOf(input));
+  const Scale scale = toScale(checkedFactor(scaleOf(input) / scaleOf(output), reachOf(input)));
   if (tryByteTable(builder, op)) return;
+  const Value value = builder.value(op.inputs[0]);
+  const bool isAbs = op.kind == OpKind::Abs;
+  // The zero point makes -1 of any type.
+  const auto minusOne = isAbs ? std::nullopt : std::optional(builder.constant(input.type, {}, {0}, 1));
   defineOutput(builder, op,
-               compute(builder, elementwiseKernel(KernelKind::Abs, toScale(factor)), builder.value(op.inputs[0]),
-                       std::nullopt, output.type, output.quantization.zeroPoint()));
+               compute(builder, elementwiseKernel(isAbs ? KernelKind::Abs : KernelKind::Mul, scale), value, minusOne,
+                       output.type, output.quantization.zeroPoint()));
+}
+
+// 2^20 / sqrt(value), by TFLite's five Newton steps on the value shifted up by an even number of bits.
+Wide inverseRoot(const Wide& value) {
+  constexpr int32_t kHalfRootTwo = 1518500250;
+  const Wide one = value.constant(1);
+  const Wide normaliser = one.shiftedLeft((value.leadingZeros() - value.constant(4)).shiftedRight(one));
+  const Wide half = value.times(normaliser).times(normaliser, 2);
+  Wide root = value.constant(3 << 24) - half.times(one, 3);  // with 25 fractional bits, one step from 1
+  for (int step = 1; step < 5; ++step) {
+    const Wide correction = root.times(root, 25).times(root, 28).times(half, 25);
+    root = root.times(value.constant(3), 1) - correction;
+  }
+  return root.times(value.constant(kHalfRootTwo), 28).times(normaliser, 22);
+}
+
+// The function is too steep near zero for an interpolated table.
+void lowerRsqrt(Builder& builder, const Operator& op) {
+  if (lowerIfBytes(builder, op)) return;
+  const Quantization& input = builder.tensor(op.inputs[0]).quantization;
+  const Quantization& output = builder.tensor(op.outputs[0]).quantization;
+  require(input.zeroPoint() == 0 && output.zeroPoint() == 0, kQuantisationRule,
+          "an int16 operand has a zero point other than 0");
+  const QuantizedMultiplier factor = checkedFactor(0x1p-20 / (std::sqrt(input.scale()) * output.scale()), 1 << 20);
+  const Value value = builder.value(op.inputs[0]);
+  const Value roots = builder.temporary(DataType::Int16, value.shape);
+  rescaleInto(builder, factor, inverseRoot(widen(builder, clampValue(builder, value, 1, INT16_MAX))).value(), roots);
+  // The largest int16 from zero down, and otherwise at most 0.
+  const Value floor = compute(builder, elementwiseKernel(KernelKind::Sub, {INT16_MAX, 0}),
+                              scalarLike(builder, value, 1), value, DataType::Int16);
+  defineOutput(builder, op, compute(builder, elementwiseKernel(KernelKind::Max), roots, floor, DataType::Int16));
 }
 
 // What TFLite multiplies an int16 input by, to have it in units of 1/12288.
@@ -126,7 +159,10 @@ std::vector<Lowering> unaryLowerings() {
   constexpr std::string_view kTableNote = "A table, which fuses into the operator before it.";
   constexpr std::string_view kBuiltInNote = "In 8 bits a table, which fuses into the operator before it.";
   std::vector<Lowering> all{
-      {OpKind::Abs, "ABS", lowerAbs, basicRules(), ""},
+      {OpKind::Abs, "ABS", lowerAbsOrNeg, basicRules(), ""},
+      {OpKind::Neg, "NEG", lowerAbsOrNeg, basicRules(), ""},
+      {OpKind::Rsqrt, "RSQRT", lowerRsqrt, basicRules({&kDefinedRule}),
+       "In 8 bits a table. In int16 it takes 35 kernels to be exact."},
       {OpKind::Logistic, "LOGISTIC", lowerSigmoidOrTanh, builtIn, kBuiltInNote},
       {OpKind::Tanh, "TANH", lowerSigmoidOrTanh, builtIn, kBuiltInNote},
       {OpKind::Lookup,
@@ -136,8 +172,8 @@ std::vector<Lowering> unaryLowerings() {
        "Not an operator of TFLite: what a chain of operators on one 8-bit tensor becomes."},
   };
   const std::initializer_list<std::pair<OpKind, std::string_view>> functions{
-      {OpKind::Elu, "ELU"}, {OpKind::Exp, "EXP"}, {OpKind::Gelu, "GELU"},   {OpKind::HardSwish, "HARD_SWISH"},
-      {OpKind::Log, "LOG"}, {OpKind::Neg, "NEG"}, {OpKind::Rsqrt, "RSQRT"}, {OpKind::Sqrt, "SQRT"},
+      {OpKind::Elu, "ELU"}, {OpKind::Exp, "EXP"},   {OpKind::Gelu, "GELU"}, {OpKind::HardSwish, "HARD_SWISH"},
+      {OpKind::Log, "LOG"}, {OpKind::Sqrt, "SQRT"},
   };
   for (const auto& [kind, name] : functions) all.push_back({kind, name, lowerFunction, tabled, kTableNote});
   return all;
