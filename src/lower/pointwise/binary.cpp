@@ -61,7 +61,7 @@ void lowerExtremum(Builder& builder, const Operator& op) {
   const bool isWide = isWideOperator(builder, op);
   const Tensor& output = builder.tensor(op.outputs[0]);
   if (!isWide) requireNarrow(output);
-  for (const TensorId input : op.inputs) requireSameType(builder.tensor(input), output);
+  for (const TensorId input : op.inputs) requireOneType(builder.tensor(input), output);
   for (const size_t side : {1, 0}) {
     const Tensor& limit = builder.tensor(op.inputs[side]);
     if (isWide || !limit.isConstant() || limit.elements() != 1) continue;

@@ -127,7 +127,7 @@ void lowerDivision(Builder& builder, const Operator& op) {
 
 void lowerIntegerArithmetic(Builder& builder, const Operator& op) {
   const Tensor& output = builder.tensor(op.outputs[0]);
-  for (const TensorId input : op.inputs) requireSameType(builder.tensor(input), output);
+  for (const TensorId input : op.inputs) requireOneType(builder.tensor(input), output);
   const Range range = resultRange(builder, op, kRangeSearchDepth).value_or(Range{});
   const bool isTrusted = output.quantization.perTensor() && !builder.options().exact;
   require(range.within({}) || isTrusted, kOverflowRule, "the result may be from {} to {}", range.lowest, range.highest);

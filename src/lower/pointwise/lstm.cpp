@@ -101,8 +101,8 @@ class LstmLowering {
       requireNarrow(*tensor);
       requireQuantised(*tensor);
     }
-    requireSameType(input, output);
-    requireSameType(input, hidden);
+    requireOneType(input, output);
+    requireOneType(input, hidden);
     require(input.rank() == 3 && output.rank() == 3 && input.shape[0] == output.shape[0] &&
                 input.shape[1] == output.shape[1],
             kLstmOperandsRule, "it takes {} to {}", toString(input.shape), toString(output.shape));

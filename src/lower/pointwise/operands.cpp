@@ -36,7 +36,7 @@ void requireNarrow(const Tensor& tensor) {
   require(isNarrow(tensor.type), kTypesRule, "'{}' is {}", tensor.name, toString(tensor.type));
 }
 
-void requireSameType(const Tensor& first, const Tensor& second) {
+void requireOneType(const Tensor& first, const Tensor& second) {
   require(first.type == second.type, kTypesRule, "'{}' is {}, but '{}' is {}", first.name, toString(first.type),
           second.name, toString(second.type));
 }
@@ -59,7 +59,7 @@ void requireQuantisedOperands(const Builder& builder, const Operator& op, size_t
       requireQuantised(builder.tensor(id));
     }
   }
-  requireSameType(builder.tensor(op.inputs.front()), builder.tensor(op.inputs.back()));
+  requireOneType(builder.tensor(op.inputs.front()), builder.tensor(op.inputs.back()));
 }
 
 double scaleOf(const Tensor& tensor) { return tensor.quantization.scale(); }

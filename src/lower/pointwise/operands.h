@@ -45,7 +45,7 @@ bool isNarrow(DataType type);
 
 void requireOperands(const Builder& builder, const Operator& op, size_t inputs);
 void requireNarrow(const Tensor& tensor);
-void requireSameType(const Tensor& first, const Tensor& second);
+void requireOneType(const Tensor& first, const Tensor& second);
 void requireQuantised(const Tensor& tensor);
 // Every operand is narrow and quantised, the inputs share a type, and the shapes broadcast.
 void requireQuantisedOperands(const Builder& builder, const Operator& op, size_t inputs);

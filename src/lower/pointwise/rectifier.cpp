@@ -91,8 +91,8 @@ void lowerPrelu(Builder& builder, const Operator& op) {
     requireNarrow(*tensor);
     requireQuantised(*tensor);
   }
-  requireSameType(input, output);
-  if (input.type != DataType::Int16) requireSameType(input, alpha);
+  requireOneType(input, output);
+  if (input.type != DataType::Int16) requireOneType(input, alpha);
 
   const int32_t alphaZero = alpha.quantization.zeroPoint();
   Rectifier rectifier{
@@ -122,7 +122,7 @@ void lowerLeakyRelu(Builder& builder, const Operator& op) {
   requireQuantisedOperands(builder, op, 1);
   const Tensor& input = builder.tensor(op.inputs[0]);
   const Tensor& output = builder.tensor(op.outputs[0]);
-  requireSameType(input, output);
+  requireOneType(input, output);
   if (input.type != DataType::Int16) return lowerAsByteTable(builder, op);
   require(input.quantization.zeroPoint() == 0 && output.quantization.zeroPoint() == 0, kQuantisationRule,
           "an int16 operand has a zero point other than 0");

@@ -35,7 +35,7 @@ void lowerRelu(Builder& builder, const Operator& op) {
   requireQuantisedOperands(builder, op, 1);
   const Tensor& input = builder.tensor(op.inputs[0]);
   const Tensor& output = builder.tensor(op.outputs[0]);
-  requireSameType(input, output);
+  requireOneType(input, output);
   // The results never fall, so the ends of the input's range show the clamp.
   const int size = byteSize(input.type);
   Bytes ends(size_t{2} * size);

@@ -154,7 +154,7 @@ void lowerSoftmax(Builder& builder, const Operator& op) {
   const Tensor& input = builder.tensor(op.inputs[0]);
   const Tensor& output = builder.tensor(op.outputs[0]);
   const bool isInt16 = input.type == DataType::Int16;
-  if (isInt16) requireSameType(input, output);
+  if (isInt16) requireOneType(input, output);
   const int32_t depth = input.shape.empty() ? 1 : input.shape.back();
   require(depth <= 65535, kSoftmaxDepthRule, "there are {}", depth);
   const float beta = op.get<FactorAttributes>().factor;

@@ -26,7 +26,7 @@ constexpr Rule kSigmoidRule{
 bool lowerIfBytes(Builder& builder, const Operator& op) {
   requireQuantisedOperands(builder, op, 1);
   const Tensor& input = builder.tensor(op.inputs[0]);
-  requireSameType(input, builder.tensor(op.outputs[0]));
+  requireOneType(input, builder.tensor(op.outputs[0]));
   if (input.type == DataType::Int16) return false;
   lowerAsByteTable(builder, op);
   return true;
@@ -51,7 +51,7 @@ void lowerLookup(Builder& builder, const Operator& op) {
   const Tensor& output = builder.tensor(op.outputs[0]);
   requireNarrow(input);
   if (input.type == DataType::Int16) {
-    requireSameType(input, output);
+    requireOneType(input, output);
     return lowerByInterpolation(builder, op);
   }
   if (output.type != DataType::Int32 && output.type != DataType::Bool) requireNarrow(output);
@@ -62,7 +62,7 @@ void lowerAbsOrNeg(Builder& builder, const Operator& op) {
   requireQuantisedOperands(builder, op, 1);
   const Tensor& input = builder.tensor(op.inputs[0]);
   const Tensor& output = builder.tensor(op.outputs[0]);
-  requireSameType(input, output);
+  requireOneType(input, output);
   const Scale scale = toScale(checkedFactor(scaleOf(input) / scaleOf(output), reachOf(input)));
   if (tryByteTable(builder, op)) return;
   const Value value = builder.value(op.inputs[0]);
