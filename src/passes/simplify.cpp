@@ -1,11 +1,44 @@
 #include "passes/simplify.h"
 
+#include "base/error.h"
+#include "graph/text_form.h"
+#include "graph/validate.h"
+#include "passes/choose_axis_order.h"
+#include "passes/fold_constants.h"
+#include "passes/fuse_dilation.h"
+#include "passes/fuse_tables.h"
+#include "passes/merge_rearrangements.h"
 #include "passes/remove_dead_operators.h"
 
 namespace lateen {
+namespace {
 
-Graph simplify(Graph graph, Optimisations optimisations) {
-  if (optimisations.has(Optimisation::SimplifyGraph)) removeDeadOperators(graph);
+void validateInDebugBuilds([[maybe_unused]] const Graph& graph) {
+#ifndef NDEBUG
+  try {
+    validateGraph(graph);
+  } catch (const InputError& error) {
+    failInternal("a pass broke the graph: {}\n{}", error.what(), printGraph(graph));
+  }
+#endif
+}
+
+}  // namespace
+
+Graph simplify(Graph graph, Optimisations optimisations, std::span<const std::string> pinnedTypes) {
+  // Passes count a value's readers, so none may see a dead one.
+  const auto run = [&](Optimisation optimisation, void (*pass)(Graph&, PinnedTypes)) {
+    if (!optimisations.has(optimisation)) return;
+    pass(graph, pinnedTypes);
+    removeDeadOperators(graph);
+    validateInDebugBuilds(graph);
+  };
+  run(Optimisation::FoldConstants, foldConstants);
+  run(Optimisation::SimplifyGraph, fuseDilation);
+  run(Optimisation::SimplifyGraph, mergeRearrangements);
+  run(Optimisation::SimplifyGraph, chooseAxisOrder);
+  run(Optimisation::SimplifyGraph, mergeRearrangements);
+  run(Optimisation::SimplifyGraph, fuseTables);
   return graph;
 }
 

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "formats/tflite/conventions.h"
 #include "formats/tflite/table_copier.h"
+#include "graph/text_form.h"
 
 namespace lateen {
 namespace {
@@ -33,6 +34,11 @@ void visitQuantizationTensors(const tflite::Tensor* stored, Visit visit) {
   if (!stored || !stored->quantization()) return;
   if (const auto* details = stored->quantization()->details_as_BlockwiseQuantization()) visit(*details);
   if (const auto* details = stored->quantization()->details_as_MultiAxisQuantization()) visit(*details);
+}
+
+bool hasSourceOptions(const Operator& op, const Graph& source) {
+  const Operator& original = source.operators[OperatorId{op.source.index}];
+  return op.kind == original.kind && printOptions(op) == printOptions(original);
 }
 
 // The index that each tensor of a subgraph has in the new file.
@@ -219,6 +225,8 @@ class TfliteWriter {
     }
     std::vector<Position> operators;
     for (const Operator& op : graph.operators) {
+      ensure(!stored || !op.source.valid() || hasSourceOptions(op, source_.subgraphs[index]),
+             "an operator on the CPU has the kind and options that the file gives it");
       operators.push_back(addOperator(op, stored ? entryOf(stored->operators(), op.source.index) : nullptr, numbers));
     }
     using Fields = tflite::SubGraph;

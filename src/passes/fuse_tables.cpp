@@ -1,0 +1,170 @@
+#include "passes/fuse_tables.h"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "reference/interpreter.h"
+
+namespace lateen {
+namespace {
+
+constexpr int32_t kTableEntries = 256;
+constexpr size_t kLongestChain = 64;
+// With fewer elements, fetching a table costs more than the plain arithmetic that it would save.
+constexpr int64_t kElementsWorthATable = 2048;
+
+bool isByteValue(const Tensor& tensor) { return isNpuValue(tensor) && byteSize(tensor.type) == 1; }
+
+// Operators that compute one value from `root` alone, last first.
+struct Chain {
+  TensorId root;
+  std::vector<OperatorId> operators;
+};
+
+class TableFuser {
+ public:
+  TableFuser(Graph& graph, PinnedTypes pinned) : graph_(graph), pinned_(pinned), uses_(graph) {}
+
+  void run() {
+    IdVector<OperatorId, bool> absorbed(graph_.operators.size());
+    for (OperatorId id{graph_.operators.size() - 1}; id.valid(); --id.index) {
+      if (absorbed[id] || !isLink(graph_.operators[id])) continue;
+      const Chain chain = chainEndingAt(id);
+      if (!chain.root.valid() || !pays(chain)) continue;
+      std::optional<Bytes> table = tabulate(chain);
+      if (!table) continue;
+      for (const OperatorId link : chain.operators) absorbed[link] = true;
+      replace(graph_.operators[id], chain.root, std::move(*table));
+    }
+  }
+
+ private:
+  [[nodiscard]] bool isLink(const Operator& op) const {
+    if (!isElementwise(op.kind) || op.outputs.size() != 1 || isPinned(pinned_, op.typeName) ||
+        hasSideEffects(graph_, op) || graph_.tensors[op.outputs[0]].quantization.scales.size() > 1) {
+      return false;
+    }
+    const auto fits = [&](TensorId input) {
+      if (!input.valid()) return false;
+      const Tensor& tensor = graph_.tensors[input];
+      if (tensor.quantization.scales.size() > 1) return false;
+      return tensor.isConstant() ? isUniform(tensor) : tensor.shape == graph_.tensors[op.outputs[0]].shape;
+    };
+    return std::ranges::all_of(op.inputs, fits);
+  }
+
+  static bool isUniform(const Tensor& constant) {
+    const ByteSpan bytes = constant.data.span();
+    const size_t step = byteSize(constant.type);
+    return step > 0 && std::ranges::equal(bytes.subspan(step), bytes.first(bytes.size() - step));
+  }
+
+  // Walks back while nothing else needs the 8-bit values that it passes. A wider value may have other readers: its
+  // operators then stay for them.
+  [[nodiscard]] Chain chainEndingAt(OperatorId last) const {
+    Chain best;
+    if (!isByteValue(graph_.tensors[graph_.operators[last].outputs[0]])) return best;
+    std::vector<OperatorId> operators;
+    std::map<std::pair<OperatorId, TensorId>, size_t> reads;  // of the values that the chain needs, latest last
+    bool shared = false;
+    for (OperatorId next = last; operators.size() < kLongestChain;) {
+      operators.push_back(next);
+      for (const TensorId input : graph_.operators[next].inputs) {
+        if (!graph_.tensors[input].isConstant()) ++reads[{uses_.producer[input], input}];
+      }
+      if (reads.empty()) break;
+      const auto [key, count] = *reads.rbegin();
+      const auto [producer, value] = key;
+      const bool isByte = isByteValue(graph_.tensors[value]);
+      if (isByte && reads.size() == 1) best = {value, operators};
+      shared = shared || uses_.isOutput[value] || count < uses_.consumers[value].size();
+      if ((shared && isByte) || !producer.valid() || !isLink(graph_.operators[producer])) break;
+      reads.erase(key);
+      next = producer;
+    }
+    return best;
+  }
+
+  [[nodiscard]] bool pays(const Chain& chain) const {
+    const auto isClampOrRescale = [&](OperatorId id) {
+      using enum OpKind;
+      const OpKind kind = graph_.operators[id].kind;
+      return kind == Quantize || kind == Relu || kind == Relu6 || kind == ReluN1To1 || kind == Relu0To1;
+    };
+    const auto isArithmetic = [&](OperatorId id) {
+      using enum OpKind;
+      const Operator& op = graph_.operators[id];
+      return isByteValue(graph_.tensors[op.outputs[0]]) &&
+             (isClampOrRescale(id) || op.kind == Add || op.kind == Sub || op.kind == Mul);
+    };
+    const bool large = graph_.tensors[chain.root].elements() >= kElementsWorthATable;
+    if (chain.operators.size() > 1) return large || !std::ranges::all_of(chain.operators, isArithmetic);
+    // One operator gains only if the table can be applied as its input is produced.
+    return large && graph_.operators[chain.operators[0]].inputs.size() > 1 && canTakeTable(chain);
+  }
+
+  [[nodiscard]] bool canTakeTable(const Chain& chain) const {
+    using enum OpKind;
+    const OperatorId producer = uses_.producer[chain.root];
+    const auto isLinked = [&](OperatorId reader) { return reader == chain.operators[0]; };
+    if (!producer.valid() || uses_.isOutput[chain.root]) return false;
+    const OpKind kind = graph_.operators[producer].kind;
+    return std::ranges::all_of(uses_.consumers[chain.root], isLinked) &&
+           (kind == Conv2d || kind == DepthwiseConv2d || kind == FullyConnected || kind == Add || kind == Sub ||
+            kind == Mul);
+  }
+
+  // Runs the chain on a small graph whose root holds every value once.
+  [[nodiscard]] std::optional<Bytes> tabulate(const Chain& chain) const {
+    Graph small;
+    std::map<TensorId, TensorId> counterparts;
+    const auto shrink = [&](TensorId& id) {
+      const auto [entry, isNew] = counterparts.try_emplace(id);
+      if (isNew) {
+        Tensor tensor = graph_.tensors[id];
+        tensor.shape = {tensor.isConstant() ? 1 : kTableEntries};
+        if (tensor.isConstant()) tensor.data = tensor.data.slice(0, byteSize(tensor.type));
+        entry->second = small.tensors.add(std::move(tensor));
+      }
+      id = entry->second;
+    };
+    TensorId root = chain.root;
+    shrink(root);
+    Bytes values(kTableEntries);
+    for (int i = 0; i < kTableEntries; ++i) values[i] = static_cast<uint8_t>(minValue(small.tensors[root].type) + i);
+    small.tensors[root].data = SharedBytes(values);
+
+    for (size_t i = chain.operators.size(); i-- > 0;) {
+      Operator op = graph_.operators[chain.operators[i]];
+      std::ranges::for_each(op.inputs, shrink);
+      shrink(op.outputs[0]);
+      const std::optional<std::vector<Bytes>> results = reference::evaluate(small, op);
+      if (!results) return std::nullopt;
+      values = results->front();
+      small.tensors[op.outputs[0]].data = SharedBytes(values);
+    }
+    return values;
+  }
+
+  void replace(Operator& op, TensorId root, Bytes table) {
+    Tensor constant = graph_.tensors[op.outputs[0]];
+    constant.name += "_table";
+    constant.shape = {kTableEntries};
+    constant.data = SharedBytes(std::move(table));
+    op.kind = OpKind::Lookup;
+    op.inputs = {root, graph_.tensors.add(std::move(constant))};
+    op.activation = Activation::None;
+    op.attributes = {};
+  }
+
+  Graph& graph_;
+  PinnedTypes pinned_;
+  const Uses uses_;
+};
+
+}  // namespace
+
+void fuseTables(Graph& graph, PinnedTypes pinned) { TableFuser(graph, pinned).run(); }
+
+}  // namespace lateen
