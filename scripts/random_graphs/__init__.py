@@ -1,0 +1,1 @@
+"""Seeded random models, each compiled with random options and verified in the simulator."""
