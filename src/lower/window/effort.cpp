@@ -13,8 +13,17 @@ constexpr int64_t kCyclesPerBurst = 4;
 constexpr int64_t kBytesPerBurst = 32;
 constexpr int64_t kPixelsPerBlock = 128;  // how often the weights are streamed again
 
-int64_t burstCycles(int64_t pixels, int64_t bytesPerPixel) {
-  return pixels * divideUp(bytesPerPixel, kBytesPerBurst) * kCyclesPerBurst;
+int64_t burstCycles(int64_t runs, int64_t bytesPerRun) {
+  return runs * std::max(bytesPerRun, kBytesPerBurst) * kCyclesPerBurst / kBytesPerBurst;
+}
+
+// Adjacent pixels share bursts, the more so if each is whole groups of eight channels.
+int64_t trafficCycles(const Value& image, int64_t pixels, int32_t step) {
+  const int64_t depth = image.shape[kChannelAxis];
+  const int64_t bytes = depth * byteSize(image.type);
+  if (image.strides[kColumnAxis] * step != bytes) return burstCycles(pixels, bytes);
+  const int64_t charged = depth % 8 == 0 ? bytes : std::max(bytes, depth * kBytesPerBurst / roundUp(depth, 8));
+  return pixels * charged * kCyclesPerBurst / kBytesPerBurst;
 }
 
 int64_t outputCycles(const Accelerator& accelerator, int64_t elements) { return elements * 64 / (accelerator.macs); }
@@ -44,21 +53,22 @@ int64_t macCycles(const Accelerator& accelerator, const Layer& layer, Yx plane) 
   return cyclesPerStep * steps * channelGroups / accelerator.cores;
 }
 
-int64_t constantBytes(const Kernel& kernel) {
+int64_t weightBytes(const Kernel& kernel) {
   if (!kernel.weights) return 0;
   const std::vector<int16_t>& values = kernel.weights->values;
   const int64_t zeros = std::ranges::count(values, 0);
-  const bool uniform = std::ranges::all_of(values, [&](int16_t value) { return value == values.front(); });
-  const int64_t stream = ((std::ssize(values) - zeros) / (uniform ? 4 : 1)) + (zeros / 8);
-  return roundUp(stream + 1, 16) + roundUp<int64_t>(10 * std::ssize(kernel.channels), 16);
+  const auto perOutput = static_cast<int64_t>(weightIndex(*kernel.weights, 1, {}));
+  const bool uniform = std::equal(values.begin() + perOutput, values.end(), values.begin());
+  return roundUp(((std::ssize(values) - zeros) / (uniform ? 4 : 1)) + (zeros / 8) + 1, 16);
 }
+
+int64_t recordBytes(const Kernel& kernel) { return roundUp<int64_t>(10 * std::ssize(kernel.channels), 16); }
 
 }  // namespace
 
 int64_t layerEffort(const Accelerator& accelerator, const Layer& layer) {
-  const int64_t constants = constantBytes(layer.kernel);
+  const int64_t constants = weightBytes(layer.kernel) + recordBytes(layer.kernel);
   const int64_t depth = layer.output.shape[kChannelAxis];
-  const int64_t inputBytes = int64_t{layer.input.shape[kChannelAxis]} * byteSize(layer.input.type);
   const int64_t upscaling = layer.kernel.window.upscale == Upscale::None ? 1 : 4;
   const std::vector<SlidePiece> columns = splitSlide(layer.columns());
   int64_t effort = 0;
@@ -66,14 +76,25 @@ int64_t layerEffort(const Accelerator& accelerator, const Layer& layer) {
     for (const SlidePiece& column : columns) {
       const Yx plane{row.outputs.count, column.outputs.count};
       const int64_t pixels = int64_t{plane.y} * plane.x;
-      const int64_t memory = burstCycles(int64_t{row.inputs.count} * column.inputs.count / upscaling, inputBytes) +
-                             burstCycles(pixels, depth * byteSize(layer.output.type)) +
+      const int64_t read = int64_t{row.inputs.count} * column.inputs.count / upscaling;
+      const int64_t memory = trafficCycles(layer.input, read, column.inputs.step) +
+                             trafficCycles(layer.output, pixels, column.outputs.step) +
                              (divideUp(pixels, kPixelsPerBlock) * constants / 8);
       effort += kEffortPerKernel +
                 std::max({macCycles(accelerator, layer, plane), outputCycles(accelerator, pixels * depth), memory});
     }
   }
   return (effort * layer.output.shape[0]) + (constants * kEffortPerByte);
+}
+
+int64_t planEffort(const Accelerator& accelerator, const std::vector<Layer>& plan) {
+  int64_t effort = plan.empty() ? kUnaffordable : 0;
+  for (size_t index = 0; index < plan.size(); ++index) {
+    const Kernel& kernel = plan[index].kernel;
+    const bool sharesRecords = index > 0 && kernel.channels == plan[index - 1].kernel.channels;
+    effort += layerEffort(accelerator, plan[index]) - (sharesRecords ? recordBytes(kernel) * kEffortPerByte : 0);
+  }
+  return effort;
 }
 
 int64_t elementwiseEffort(const Accelerator& accelerator, int64_t pixels, int32_t depth) {

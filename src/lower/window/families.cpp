@@ -4,7 +4,9 @@ namespace lateen {
 
 std::vector<Lowering> windowLowerings() {
   std::vector<Lowering> all;
-  for (const auto family : {convolutionLowerings, fullyConnectedLowerings, poolingLowerings, reductionLowerings}) {
+  for (const auto family :
+       {batchMatmulLowerings, convolutionLowerings, fullyConnectedLowerings, poolingLowerings, reductionLowerings,
+        resizeBilinearLowerings, resizeNearestLowerings, transposeConvolutionLowerings}) {
     const std::vector<Lowering> members = family();
     all.insert(all.end(), members.begin(), members.end());
   }

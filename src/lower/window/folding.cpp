@@ -139,8 +139,8 @@ bool gainsFromGathering(const Accelerator& accelerator, const Layer& layer, cons
   if (depth > kMaxExtent) return false;
   Layer pointwise = layer;
   pointwise.kernel.window = {};
-  pointwise.input.shape = layer.output.shape;
-  pointwise.input.shape[kChannelAxis] = static_cast<int32_t>(depth);
+  const Shape& shape = layer.output.shape;
+  pointwise.input = denseValue({}, layer.input.type, {shape[0], shape[1], shape[2], static_cast<int32_t>(depth)});
   const int64_t windowRows = pointwise.input.elements() / depth * weights.taps.y;
   const int64_t copyEffort = elementwiseEffort(accelerator, windowRows, weights.inputs * weights.taps.x) +
                              (std::min(weights.taps.y, layer.rows().outputs) * kEffortPerKernel);

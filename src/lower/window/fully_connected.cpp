@@ -6,6 +6,7 @@
 #include "base/integers.h"
 #include "lower/window/families.h"
 #include "lower/window/operands.h"
+#include "lower/window/product.h"
 #include "lower/window/sliding.h"
 
 namespace lateen {
@@ -30,8 +31,9 @@ int32_t planeWidth(int32_t rows) {
 }
 
 void lowerFullyConnected(Builder& builder, const Operator& op) {
-  const FilterOperands operands = filterOperands(builder, op, 0, 2);
-  const auto& [input, weights, bias, output, outputAxis] = operands;
+  FilterOperands operands = filterOperands(builder, op, 0, 2);
+  operands.hasSignedZeroPoint = operands.weights->quantization.perTensor();
+  const auto& [input, weights, bias, output, outputAxis, hasSignedZeroPoint] = operands;
   requireQuantized(*input);
   requireQuantized(*output);
   require(input->type == output->type || input->type == DataType::UInt8, kWindowTypes, "they are {} and {}",
@@ -46,13 +48,24 @@ void lowerFullyConnected(Builder& builder, const Operator& op) {
           toString(output->shape));
 
   const Rescaling rescaling{.isWide = operands.hasWideSums(), .isFloatProduct = weights->quantization.perTensor()};
-  Kernel kernel;
-  kernel.channels = operands.records(rescaling);
-  kernel.rounding = rescaling.rounding();
+  const std::vector<ChannelScale> records = operands.records(rescaling);
+  Kernel kernel{.rounding = rescaling.rounding()};
   fuseActivation(builder, op, kernel);
+  const Value to = builder.reshape(builder.result(op.outputs[0]), {rows, outputs});
+  if (!weights->isConstant()) {
+    requireQuantized(*weights);
+    std::vector<int64_t> biases = operands.biasValues();
+    require(bias == nullptr || bias->type == DataType::Int32, kProductOperands, "the bias is not int32");
+    if (std::ranges::count(biases, 0) == outputs) biases.clear();
+    kernel.scale = records.front().scale;
+    const Value left = builder.reshape(builder.value(op.inputs[0]), {rows, inputs});
+    addComputedProduct(builder, kernel, left, builder.reshape(builder.value(op.inputs[1]), {outputs, inputs}), biases,
+                       to);
+    return;
+  }
   const bool keepsShape = input->rank() > 0 && input->shape.back() == inputs;
   const Value from = builder.reshape(builder.value(op.inputs[0]), keepsShape ? input->shape : Shape{rows, inputs});
-  const Value to = builder.reshape(builder.result(op.outputs[0]), {rows, outputs});
+  kernel.channels = records;
   kernel.weights = std::make_shared<const Weights>(Weights{outputs, {1, 1}, inputs, operands.weightValues()});
   addFullyConnected(builder, kernel, from, to);
 }
@@ -87,7 +100,9 @@ void addFullyConnected(Builder& builder, const Kernel& prototype, const Value& i
 }
 
 std::vector<Lowering> fullyConnectedLowerings() {
-  return {{OpKind::FullyConnected, "FULLY_CONNECTED", lowerFullyConnected, filterRules({&kPlainWeightOrder}), ""}};
+  return {{OpKind::FullyConnected, "FULLY_CONNECTED", lowerFullyConnected,
+           filterRules({&kPlainWeightOrder, &kProductOperands}),
+           "The weights may also be computed, as in BATCH_MATMUL."}};
 }
 
 }  // namespace lateen

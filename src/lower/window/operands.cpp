@@ -140,16 +140,14 @@ std::vector<int16_t> FilterOperands::weightValues() const {
   const bool isByte = type == DataType::Int8 || type == DataType::UInt8 || type == DataType::Int4;
   require(weights->isConstant() && isByte, kConstantFilter, "the weights are {}{}",
           weights->isConstant() ? "" : "variable or sparse ", toString(type));
-  const std::vector<int64_t>& zeroPoints = weights->quantization.zeroPoints;
-  const int32_t zeroPoint = weights->quantization.zeroPoint();
-  // TFLite's kernels for signed weights disagree on whether to subtract a zero point, so only the clear cases run.
-  const bool isOffset = type == DataType::UInt8 && zeroPoints.size() == 1 && zeroPoint >= 0 && zeroPoint <= 255;
-  require(isOffset || std::ranges::all_of(zeroPoints, [](int64_t value) { return value == 0; }), kConstantFilter,
-          "{} weights have a zero point other than 0", toString(type));
+  const int32_t zeroPoint = type == DataType::UInt8 || hasSignedZeroPoint ? weights->quantization.zeroPoint() : 0;
+  const DataType stored = type == DataType::UInt8 ? type : DataType::Int8;
+  require(zeroPoint >= minValue(stored) && zeroPoint <= maxValue(stored), kConstantFilter,
+          "the weights' zero point is {}", zeroPoint);
   const ByteSpan bytes = weights->data.span().first(weights->elements());
   std::vector<int16_t> values(bytes.size());
   std::ranges::transform(bytes, values.begin(), [&](uint8_t byte) {
-    return static_cast<int16_t>(type == DataType::UInt8 ? byte - zeroPoint : static_cast<int8_t>(byte));
+    return static_cast<int16_t>((type == DataType::UInt8 ? byte : static_cast<int8_t>(byte)) - zeroPoint);
   });
   return values;
 }

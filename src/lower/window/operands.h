@@ -62,7 +62,8 @@ struct FilterOperands {
   const Tensor* weights = nullptr;
   const Tensor* bias = nullptr;  // if any
   const Tensor* output = nullptr;
-  int outputAxis = 0;  // of the weights
+  int outputAxis = 0;               // of the weights
+  bool hasSignedZeroPoint = false;  // TFLite's convolutions ignore the zero point of signed weights
 
   // Less the zero point, in the tensor's own order.
   [[nodiscard]] std::vector<int16_t> weightValues() const;

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "lower/window/extreme.h"
 #include "lower/window/families.h"
 #include "lower/window/operands.h"
 #include "lower/window/sliding.h"
@@ -8,6 +9,10 @@
 
 namespace lateen {
 namespace {
+
+constexpr Rule kExtremeScale{"extreme-scale", "The output has the input's scale and zero point.",
+                             "Requantise with an operator of its own."};
+constexpr Rule kIndexType{"index-type", "The output is int32 or int64.", "Ask for int32 indices."};
 
 struct Reduction {
   std::vector<bool> reduced;
@@ -42,13 +47,48 @@ void lowerSumOrMean(Builder& builder, const Operator& op) {
   addSum(builder, prototype, builder.value(op.inputs[0]), reduction.reduced, builder.result(op.outputs[0]));
 }
 
+void lowerReduceExtreme(Builder& builder, const Operator& op) {
+  const Reduction reduction = checkedReduction(builder, op);
+  const Quantization& from = builder.tensor(op.inputs[0]).quantization;
+  const Tensor& output = builder.tensor(op.outputs[0]);
+  const Quantization& to = output.quantization;
+  require(from.scale() == to.scale() && from.zeroPoint() == to.zeroPoint(), kExtremeScale,
+          "the scales are {} and {}, the zero points {} and {}", from.scale(), to.scale(), from.zeroPoint(),
+          to.zeroPoint());
+  const Extreme extreme = op.kind == OpKind::ReduceMax ? Extreme::Greatest : Extreme::Least;
+  const Value found = extremeOver(builder, extreme, builder.value(op.inputs[0]), reduction.reduced);
+  builder.define(op.outputs[0], builder.reshape(found, output.shape));
+}
+
+void lowerArgExtreme(Builder& builder, const Operator& op) {
+  requireOperands(op, 2);
+  const Tensor& input = builder.tensor(op.inputs[0]);
+  const Tensor& output = builder.tensor(op.outputs[0]);
+  requireQuantized(input);
+  const std::vector<bool> named = namedAxes(builder, op);
+  require(builder.tensor(op.inputs[1]).elements() == 1, kWindowOperands, "it has several axes");
+  const auto axis = static_cast<int>(std::find(named.begin(), named.end(), true) - named.begin());
+  require(output.type == DataType::Int32 || output.type == DataType::Int64, kIndexType, "it is {}",
+          toString(output.type));
+  require(output.elements() * input.shape[axis] == input.elements(), kWindowOperands,
+          "the input is {} and the output {}", toString(input.shape), toString(output.shape));
+  const Extreme extreme = op.kind == OpKind::ArgMax ? Extreme::Greatest : Extreme::Least;
+  addIndexOfExtreme(builder, extreme, builder.value(op.inputs[0]), axis,
+                    builder.result(op.outputs[0]).withZeroPoint(0));
+}
+
 }  // namespace
 
 std::vector<Lowering> reductionLowerings() {
-  const std::vector<const Rule*> sumRules =
-      layerRules({&kWindowOperands, &kWindowTypes, &kConstantAxes, &kLayerScale, &kReductionSize});
-  return {{OpKind::Mean, "MEAN", lowerSumOrMean, sumRules, "Over any axes."},
-          {OpKind::Sum, "SUM", lowerSumOrMean, sumRules, "Over any axes."}};
+  const auto rulesWith = [](const Rule& rule) {
+    return layerRules({&kWindowOperands, &kWindowTypes, &kConstantAxes, &kReductionSize, &rule});
+  };
+  return {{OpKind::Mean, "MEAN", lowerSumOrMean, rulesWith(kLayerScale), "Over any axes."},
+          {OpKind::Sum, "SUM", lowerSumOrMean, rulesWith(kLayerScale), "Over any axes."},
+          {OpKind::ReduceMax, "REDUCE_MAX", lowerReduceExtreme, rulesWith(kExtremeScale), "Over any axes."},
+          {OpKind::ReduceMin, "REDUCE_MIN", lowerReduceExtreme, rulesWith(kExtremeScale), "Over any axes."},
+          {OpKind::ArgMax, "ARG_MAX", lowerArgExtreme, rulesWith(kIndexType), "Over any axis."},
+          {OpKind::ArgMin, "ARG_MIN", lowerArgExtreme, rulesWith(kIndexType), "Over any axis."}};
 }
 
 }  // namespace lateen

@@ -74,22 +74,23 @@ Layer withBatchInRows(Layer layer) {
   return layer;
 }
 
-// Windows that see only padding give the bias alone: zero weights over any element will do.
-Kernel biasOnlyKernel(const Kernel& prototype, const Value& image, const Value& output) {
-  ensure(prototype.weights != nullptr, "every window of a pool covers some of its input");
-  const int32_t depth = prototype.kind == KernelKind::Convolution ? 1 : output.shape[2];
-  Kernel kernel = prototype;
+// Windows that see only padding give the bias alone: zero weights over any elements will do.
+void addBiasOnly(Builder& builder, Kernel kernel, const Value& image, const Value& output) {
+  ensure(kernel.weights != nullptr, "every window of a pool covers some of its input");
+  const int32_t depth = output.shape[2];
+  const bool imageSuffices = output.shape[0] <= image.shape[0] && output.shape[1] <= image.shape[1];
+  const Value result = imageSuffices ? output : builder.temporary(output.type, {1, 1, depth}, output.zeroPoint);
+  const Value any = image.sliced(0, 0, result.shape[0]).sliced(1, 0, result.shape[1]);
   kernel.window = {};
-  kernel.weights = std::make_shared<const Weights>(zeroWeights(output.shape[2], {1, 1}, 1));
-  kernel.input =
-      image.at(0, 0).at(0, 0).sliced(0, 0, depth).broadcastTo({output.shape[0], output.shape[1], depth}).view();
-  kernel.output = output.view();
-  return kernel;
+  kernel.weights = std::make_shared<const Weights>(zeroWeights(depth, {1, 1}, 1));
+  kernel.input = any.sliced(2, 0, kernel.kind == KernelKind::Convolution ? 1 : depth).view();
+  kernel.output = result.view();
+  builder.add(std::move(kernel));
+  if (!imageSuffices) builder.copy(result.broadcastTo(output.shape), output);
 }
 
 Kernel pieceKernel(const Kernel& prototype, const Value& image, const Value& output, const SlidePiece& row,
                    const SlidePiece& column) {
-  if (row.inputs.count <= 0 || column.inputs.count <= 0) return biasOnlyKernel(prototype, image, output);
   Kernel kernel = prototype;
   Window& window = kernel.window;
   window.stride = {row.stride, column.stride};
@@ -126,7 +127,12 @@ void addPieces(Builder& builder, Layer layer) {
     const Value result = layer.output.at(0, batch);
     for (const SlidePiece& row : rows) {
       for (const SlidePiece& column : columns) {
-        builder.add(pieceKernel(layer.kernel, image, column.outputs.of(row.outputs.of(result, 0), 1), row, column));
+        const Value part = column.outputs.of(row.outputs.of(result, 0), 1);
+        if (row.inputs.count > 0 && column.inputs.count > 0) {
+          builder.add(pieceKernel(layer.kernel, image, part, row, column));
+        } else {
+          addBiasOnly(builder, layer.kernel, image, part);
+        }
       }
     }
   }

@@ -76,7 +76,21 @@ bool gainsFromBands(const Accelerator& accelerator, const Value& input) {
   return (bandEffort * bands) + poolEffort(sums) < poolEffort(input);
 }
 
-// Over the last axis of three.
+void addTrailingSums(Builder& builder, const Kernel& prototype, Value grouped, int32_t width, const Value& output) {
+  const int32_t outer = grouped.shape[0];
+  const int64_t count = grouped.elements() / outer;
+  if (count > kMaxExtent) {
+    const Shape shape{outer, grouped.shape[kRowAxis], grouped.shape[kColumnAxis]};
+    const Value rowSums = builder.temporary(DataType::Int32, {shape[0], shape[1]});
+    addChannelSums(builder, {}, builder.reshape(grouped, shape), rowSums);
+    grouped = rowSums;
+  }
+  const Shape plane{outer / width, width, static_cast<int32_t>(grouped.elements() / outer)};
+  addChannelSums(builder, prototype, builder.reshape(grouped, plane), output);
+}
+
+}  // namespace
+
 void addChannelSums(Builder& builder, Kernel kernel, const Value& input, const Value& output) {
   kernel.kind = KernelKind::ReduceSum;
   kernel.wideAccumulators = byteSize(input.type) == 2;
@@ -96,28 +110,12 @@ void addChannelSums(Builder& builder, Kernel kernel, const Value& input, const V
   }
 }
 
-void addTrailingSums(Builder& builder, const Kernel& prototype, Value grouped, int32_t width, const Value& output) {
-  const int32_t outer = grouped.shape[0];
-  const int64_t count = grouped.elements() / outer;
-  if (count > kMaxExtent) {
-    const Shape shape{outer, grouped.shape[kRowAxis], grouped.shape[kColumnAxis]};
-    const Value rowSums = builder.temporary(DataType::Int32, {shape[0], shape[1]});
-    addChannelSums(builder, {}, builder.reshape(grouped, shape), rowSums);
-    grouped = rowSums;
-  }
-  const Shape plane{outer / width, width, static_cast<int32_t>(grouped.elements() / outer)};
-  addChannelSums(builder, prototype, builder.reshape(grouped, plane), output);
-}
-
-// The innermost axis that is kept and has more than one element.
 int32_t lastKeptExtent(const Shape& shape, const std::vector<bool>& reduced) {
   for (size_t axis = shape.size(); axis-- > 0;) {
     if (!reduced[axis] && shape[axis] > 1) return shape[axis];
   }
   return 1;
 }
-
-}  // namespace
 
 Value groupedForReduction(Builder& builder, const Value& input, const std::vector<bool>& reduced, bool reducedLast) {
   int lastReduced = -1;

@@ -16,6 +16,12 @@ inline constexpr Rule kReductionSize{"reduction-size",
 void addSum(Builder& builder, const Kernel& prototype, const Value& input, const std::vector<bool>& reduced,
             const Value& output);
 
+// The same over the last axis of three, into an output of any strides.
+void addChannelSums(Builder& builder, Kernel kernel, const Value& input, const Value& output);
+
+// Of the innermost axis that is kept and has more than one element.
+int32_t lastKeptExtent(const Shape& shape, const std::vector<bool>& reduced);
+
 // `input` as outer x rows x columns x inner, of which the middle two are reduced. It copies only if the reduced axes
 // are not adjacent, or with `reducedLast` not the last.
 Value groupedForReduction(Builder& builder, const Value& input, const std::vector<bool>& reduced, bool reducedLast);

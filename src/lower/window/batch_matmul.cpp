@@ -1,0 +1,129 @@
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "lower/common_rules.h"
+#include "lower/pointwise/arithmetic.h"
+#include "lower/window/families.h"
+#include "lower/window/fully_connected.h"
+#include "lower/window/operands.h"
+#include "lower/window/product.h"
+#include "lower/window/sliding.h"
+
+namespace lateen {
+namespace {
+
+Value matricesTransposed(const Value& value) {
+  std::vector<int> order(value.rank());
+  std::iota(order.begin(), order.end(), 0);
+  std::swap(order[value.rank() - 2], order[value.rank() - 1]);
+  return value.transposed(order);
+}
+
+Shape batchShape(const Value& value) { return {value.shape.begin(), value.shape.end() - 2}; }
+
+// One matrix for each index of `batches`, to which the value's leading axes broadcast.
+std::vector<Value> matricesOf(const Value& value, const Shape& batches) {
+  Shape shape = batches;
+  shape.insert(shape.end(), value.shape.end() - 2, value.shape.end());
+  std::vector<Value> matrices{value.broadcastTo(shape)};
+  for (const int32_t extent : batches) {
+    for (const Value& outer : std::exchange(matrices, {})) {
+      for (int32_t index = 0; index < extent; ++index) matrices.push_back(outer.at(0, index));
+    }
+  }
+  return matrices;
+}
+
+// The matrix as a convolution's weights, if it is constant and they can hold it.
+std::shared_ptr<const Weights> matrixAsWeights(const Builder& builder, const Value& matrix) {
+  const std::optional<std::vector<int64_t>> elements = builder.constantElements(matrix);
+  if (!elements) return nullptr;
+  Weights weights{matrix.shape[0], {1, 1}, matrix.shape[1], {}};
+  for (const int64_t element : *elements) {
+    if (std::abs(element - matrix.zeroPoint) > 255) return nullptr;
+    weights.values.push_back(static_cast<int16_t>(element - matrix.zeroPoint));
+  }
+  return std::make_shared<const Weights>(std::move(weights));
+}
+
+// Both operands have the summed axis last.
+void addMatrixProducts(Builder& builder, const Kernel& prototype, Value left, const Value& right, Value output) {
+  Shape batches = batchShape(output);
+  if (elementCount(batchShape(right)) == 1 && elementCount(batches) > 1) {
+    const auto rows = static_cast<int32_t>(left.elements() / left.shape.back());
+    if (const std::optional<Value> stacked = output.reshaped({rows, output.shape.back()})) {
+      left = builder.reshape(left, {rows, left.shape.back()});
+      output = *stacked;
+      batches.clear();
+    }
+  }
+  require(elementCount(batches) <= kMaxKernelsPerOperator, kKernelCount, "the batch is {}", toString(batches));
+  const std::vector<Value> rows = matricesOf(builder.withAdjacentChannels(left), batches);
+  const std::vector<Value> columns = matricesOf(builder.withAdjacentChannels(right), batches);
+  const std::vector<Value> results = matricesOf(output, batches);
+  const auto isWide = [&](const Value& matrix) { return !matrixAsWeights(builder, matrix); };
+  if (right.type == DataType::Int16 && builder.isConstant(right) && std::ranges::any_of(columns, isWide)) {
+    const Shape& matrix = results.front().shape;
+    addWideConstantProduct(builder, prototype.scale, rows, columns,
+                           builder.reshape(output, {static_cast<int32_t>(results.size()), matrix[0], matrix[1]}));
+    return;
+  }
+  for (size_t batch = 0; batch < results.size(); ++batch) {
+    if (const auto weights = matrixAsWeights(builder, columns[batch])) {
+      Kernel kernel{.weights = weights, .rounding = prototype.rounding};
+      kernel.channels.assign(weights->outputs, {0, prototype.scale});
+      addFullyConnected(builder, kernel, rows[batch], results[batch]);
+    } else {
+      addComputedProduct(builder, prototype, rows[batch], columns[batch], {}, results[batch]);
+    }
+  }
+}
+
+void lowerBatchMatmul(Builder& builder, const Operator& op) {
+  requireOperands(op, 2);
+  const Tensor& first = builder.tensor(op.inputs[0]);
+  const Tensor& second = builder.tensor(op.inputs[1]);
+  const Tensor& result = builder.tensor(op.outputs[0]);
+  requireSameType(first, result);
+  requireQuantized(second);
+  const auto requireShapes = [&](bool agree) {
+    require(agree, kWindowOperands, "{} and {} give {}", toString(first.shape), toString(second.shape),
+            toString(result.shape));
+  };
+  requireShapes(first.rank() >= 2 && second.rank() >= 2);
+  const auto attributes = op.get<BatchMatmulAttributes>();
+  Value left = builder.value(op.inputs[0]);
+  Value right = builder.value(op.inputs[1]);
+  if (attributes.transposeLeft) left = matricesTransposed(left);
+  if (!attributes.transposeRight) right = matricesTransposed(right);
+  const std::optional<Shape> batches = pointwise::broadcastShapes(batchShape(left), batchShape(right));
+  Shape expected = batches.value_or(Shape{});
+  expected.insert(expected.end(), {left.shape[left.rank() - 2], right.shape[right.rank() - 2]});
+  requireShapes(batches && left.shape.back() == right.shape.back() && expected == result.shape);
+
+  const Rescaling rescaling{.isWide = first.type == DataType::Int16, .isFloatProduct = true};
+  const Kernel prototype{
+      .scale = rescaling.scale(first.quantization.scale(), second.quantization.scale(), result.quantization.scale()),
+      .rounding = rescaling.rounding()};
+  if (!builder.isConstant(left) || builder.isConstant(right)) {
+    addMatrixProducts(builder, prototype, left, right, builder.result(op.outputs[0]));
+    return;
+  }
+  std::swap(expected[expected.size() - 2], expected.back());
+  const Value swapped = builder.temporary(result.type, expected, result.quantization.zeroPoint());
+  addMatrixProducts(builder, prototype, right, left, swapped);
+  builder.define(op.outputs[0], matricesTransposed(swapped));
+}
+
+}  // namespace
+
+std::vector<Lowering> batchMatmulLowerings() {
+  return {
+      {OpKind::BatchMatmul, "BATCH_MATMUL", lowerBatchMatmul,
+       layerRules({&kWindowOperands, &kWindowTypes, &kLayerScale, &kProductOperands}),
+       "With a constant operand it is a fully connected layer. Two computed operands are multiplied elementwise and "
+       "summed, which is about a hundred times slower."}};
+}
+
+}  // namespace lateen

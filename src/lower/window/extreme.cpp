@@ -1,0 +1,166 @@
+#include "lower/window/extreme.h"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "base/integers.h"
+#include "lower/window/effort.h"
+#include "lower/window/fully_connected.h"
+#include "lower/window/pooling.h"
+#include "lower/window/sliding.h"
+#include "lower/window/sum.h"
+
+namespace lateen {
+namespace {
+
+constexpr int32_t kLanes = 16;
+constexpr int32_t kMostKeyedChannels = 128;
+
+// Reverses the order of the type's values.
+Value complemented(Builder& builder, const Value& value) {
+  const auto sum = static_cast<int32_t>(minValue(value.type) + maxValue(value.type));
+  const Value result = builder.temporary(value.type, value.shape, sum);
+  const Value minusOne = builder.constant(value.type, {}, {0}, 1);
+  builder.elementwise({.kind = KernelKind::Mul}, value.withZeroPoint(0), minusOne, result);
+  return result.withZeroPoint(0);
+}
+
+// The maximum of each whole image, or with `rowByRow` of each of its rows. The output is still to be given a buffer.
+Layer wholeMaxPool(const Value& images, bool rowByRow) {
+  const Shape& shape = images.shape;
+  Layer pool{.input = images, .output = denseValue({}, images.type, {shape[0], rowByRow ? shape[1] : 1, 1, shape[3]})};
+  pool.kernel.kind = KernelKind::MaxPool;
+  pool.kernel.window.taps = {rowByRow ? 1 : shape[kRowAxis], shape[kColumnAxis]};
+  return pool;
+}
+
+Value pooledMaximum(Builder& builder, Layer pool) {
+  const Value result = builder.temporary(pool.output.type, pool.output.shape);
+  pool.output = result;
+  addMaxPool(builder, std::move(pool));
+  return result;
+}
+
+// Over the channels of an image. A pool would see one channel, so the halves meet elementwise; they may overlap.
+Value channelMaximum(Builder& builder, Value image) {
+  const Accelerator& accelerator = builder.options().accelerator;
+  const int32_t pixels = image.shape[0] * image.shape[1];
+  if (const int32_t depth = image.shape[2]; depth >= 4 * kLanes) {
+    Value lanes = builder.reshape(builder.withAdjacentChannels(image), {1, pixels, depth, 1});
+    lanes = lanes.sliced(kColumnAxis, 0, depth / kLanes, kLanes);
+    lanes.shape[kChannelAxis] = kLanes + (depth % kLanes);
+    lanes.strides[kChannelAxis] = byteSize(lanes.type);
+    image = builder.reshape(pooledMaximum(builder, wholeMaxPool(lanes, true)),
+                            {image.shape[0], image.shape[1], lanes.shape[kChannelAxis]});
+  }
+  while (image.shape[2] > 1) {
+    const int32_t depth = image.shape[2];
+    const int32_t half = divideUp(depth, 2);
+    const Shape asColumns{1, pixels, depth, 1};
+    const int64_t halving =
+        std::bit_width(static_cast<uint32_t>(depth - 1)) * elementwiseEffort(accelerator, pixels, half);
+    if (layerEffort(accelerator, wholeMaxPool(denseValue({}, image.type, asColumns), true)) < halving) {
+      return pooledMaximum(builder, wholeMaxPool(builder.reshape(image, asColumns), true));
+    }
+    const Value larger = builder.temporary(image.type, {image.shape[0], image.shape[1], half});
+    builder.elementwise({.kind = KernelKind::Max}, image.sliced(2, 0, half), image.sliced(2, depth - half, half),
+                        larger);
+    image = larger;
+  }
+  return image;
+}
+
+Value greatestOver(Builder& builder, const Value& input, const std::vector<bool>& reduced) {
+  const Value grouped = groupedForReduction(builder, input.withZeroPoint(0), reduced, false);
+  const int32_t outer = grouped.shape[0];
+  const int32_t inner = grouped.shape[kChannelAxis];
+  const int32_t count = grouped.shape[kRowAxis] * grouped.shape[kColumnAxis];
+  require(std::max(grouped.shape[kRowAxis], grouped.shape[kColumnAxis]) <= kMaxExtent, kReductionSize,
+          "{} elements make one", count);
+  if (count == 1) return grouped;
+  if (inner == 1 && count / kLanes <= kMaxExtent) {
+    const int32_t width = lastKeptExtent(input.shape, reduced);
+    return channelMaximum(builder, builder.reshape(grouped, {outer / width, width, count}));
+  }
+  if (outer == 1 || count > kMaxExtent) return pooledMaximum(builder, wholeMaxPool(grouped, false));
+  return pooledMaximum(builder, wholeMaxPool(builder.reshape(grouped, {1, outer, count, inner}), true));
+}
+
+// Each of the next two gives, at the first extreme, how many indices follow it: so the first is the one with the most.
+
+// One kernel makes keys with the element in the high byte and that count in the low one. A weight can't be 256, but
+// 255 * 256/255 is, and the factor leaves a bias below 128 as it is.
+Value followersByKeys(Builder& builder, Extreme extreme, const Value& image) {
+  constexpr Scale kWidening{((uint64_t{256} << 30) + 127) / 255, 30};
+  const bool isLeast = extreme == Extreme::Least;
+  const auto middle = static_cast<int32_t>(minValue(image.type)) + (isLeast ? 127 : 128);
+  const Value keys = builder.temporary(DataType::Int16, image.shape);
+  const int16_t weight = isLeast ? -255 : 255;
+  Layer layer = uniformDepthwise(image.withZeroPoint(middle), keys, {1, 1}, {weight}, {0, kWidening});
+  int64_t followers = image.shape[kChannelAxis];
+  for (ChannelScale& channel : layer.kernel.channels) channel.bias = --followers;
+  addLayer(builder, std::move(layer));
+  return channelMaximum(builder, keys.at(0, 0)).as(DataType::Int8);
+}
+
+// Marks the elements that equal the greatest, and weighs the marks.
+Value followersByMarks(Builder& builder, const Value& input, int axis, const std::vector<bool>& reduced) {
+  const int32_t count = input.shape[axis];
+  const DataType type = count <= 256 ? DataType::Int8 : DataType::Int16;
+  const auto zero = static_cast<int32_t>(minValue(type));
+  const Value marks = builder.temporary(type, input.shape);
+  builder.elementwise({.kind = KernelKind::Sub, .clampMin = 0, .clampMax = 1}, input,
+                      extremeOver(builder, Extreme::Greatest, input, reduced), marks.withZeroPoint(1));
+  std::vector<int64_t> followers(count);
+  for (int32_t index = 0; index < count; ++index) followers[index] = count - 1 - index + zero;
+  Shape along(input.rank(), 1);
+  along[axis] = count;
+  const Value weighed = builder.temporary(type, input.shape, zero);
+  builder.elementwise({.kind = KernelKind::Mul}, marks, builder.constant(type, along, followers, zero), weighed);
+  return extremeOver(builder, Extreme::Greatest, weighed, reduced);
+}
+
+}  // namespace
+
+Value extremeOver(Builder& builder, Extreme extreme, const Value& input, const std::vector<bool>& reduced) {
+  const Value found = extreme == Extreme::Greatest
+                          ? greatestOver(builder, input, reduced)
+                          : complemented(builder, greatestOver(builder, complemented(builder, input), reduced));
+  Shape shape = input.shape;
+  for (int axis = 0; axis < input.rank(); ++axis) shape[axis] = reduced[axis] ? 1 : shape[axis];
+  return builder.reshape(found, shape).withZeroPoint(input.zeroPoint);
+}
+
+void addIndexOfExtreme(Builder& builder, Extreme extreme, const Value& input, int axis, const Value& output) {
+  const int32_t count = input.shape[axis];
+  require(count <= kMaxExtent, kReductionSize, "the axis has {} elements", count);
+  if (count == 1) {
+    builder.fill(output, 0);
+    return;
+  }
+  std::vector<bool> reduced(input.rank());
+  reduced[axis] = true;
+  const int32_t width = lastKeptExtent(input.shape, reduced);
+  const auto height = static_cast<int32_t>(output.elements() / width);
+  const bool isLast = std::all_of(input.shape.begin() + axis + 1, input.shape.end(), [](int32_t n) { return n == 1; });
+  Value followers;
+  if (isLast && byteSize(input.type) == 1 && count <= kMostKeyedChannels) {
+    followers = followersByKeys(builder, extreme, builder.reshape(input, {1, height, width, count}));
+  } else {
+    followers =
+        followersByMarks(builder, extreme == Extreme::Least ? complemented(builder, input) : input, axis, reduced);
+  }
+  followers = builder.reshape(followers, {1, height, width, 1});
+  if (output.type == DataType::Int32) {
+    const Value last = builder.constant(followers.type, {}, {count - 1 + followers.zeroPoint}, followers.zeroPoint);
+    builder.elementwise({.kind = KernelKind::Sub}, last, followers, builder.reshape(output, followers.shape));
+    return;
+  }
+  // A second output channel without weights writes the upper word.
+  Kernel widen{.weights = std::make_shared<const Weights>(Weights{2, {1, 1}, 1, {-1, 0}})};
+  widen.channels = {{.bias = count - 1}, {}};
+  addFullyConnected(builder, widen, followers, output.inPiecesOf(DataType::Int32).withZeroPoint(0));
+}
+
+}  // namespace lateen

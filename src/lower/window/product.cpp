@@ -1,0 +1,141 @@
+#include "lower/window/product.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <utility>
+
+#include "base/error.h"
+#include "base/integers.h"
+#include "lower/pointwise/arithmetic.h"
+#include "lower/window/fully_connected.h"
+#include "lower/window/layer.h"
+#include "lower/window/sum.h"
+
+namespace lateen {
+namespace {
+
+constexpr int32_t kLongestComputedRow = 32768;
+constexpr int64_t kProductBytesAtOnce = int64_t{48} * 1024;
+// From this length on, 16-bit products save more traffic than it costs to correct their sums.
+constexpr int32_t kLengthWorthCorrecting = 16;
+
+int64_t largestMagnitude(const Value& value) {
+  return std::max(value.zeroPoint - minValue(value.type), maxValue(value.type) - value.zeroPoint);
+}
+
+// Only a second operand broadcasts, so each row takes a kernel to multiply; a few rows share one that sums.
+void addSumsOfProducts(Builder& builder, const Kernel& prototype, const Value& rows, const Value& columns,
+                       const Value& output) {
+  if (rows.shape[0] > columns.shape[0]) {
+    addSumsOfProducts(builder, prototype, columns, rows, output.transposed({1, 0}));
+    return;
+  }
+  const bool isNarrow = largestMagnitude(rows) * largestMagnitude(columns) <= INT16_MAX;
+  const DataType type = isNarrow ? DataType::Int16 : DataType::Int32;
+  const int32_t count = rows.shape[0];
+  const auto most = std::clamp<int64_t>(kProductBytesAtOnce / (columns.elements() * byteSize(type)), 1, count);
+  const int32_t step = divideUp(count, divideUp(count, static_cast<int32_t>(most)));
+  for (int32_t first = 0; first < count; first += step) {
+    const int32_t taken = std::min(step, count - first);
+    const Value products = builder.temporary(type, {taken, columns.shape[0], columns.shape[1]});
+    builder.elementwise({.kind = KernelKind::Mul}, columns,
+                        builder.reshape(rows.sliced(0, first, taken), {taken, 1, rows.shape[1]}), products);
+    addChannelSums(builder, prototype, products, output.sliced(0, first, taken));
+  }
+}
+
+Kernel unscaledProduct(Weights weights) {
+  Kernel kernel;
+  kernel.channels.resize(weights.outputs);
+  kernel.weights = std::make_shared<const Weights>(std::move(weights));
+  return kernel;
+}
+
+// The weights' high bytes, then their low ones, both signed.
+Weights splitIntoBytes(const std::vector<int64_t>& values, int32_t outputs) {
+  constexpr int64_t kLargestByteSum = 65000;  // keeps a sum of int16 inputs, and a carry into it, within 32 bits
+  const auto length = static_cast<int32_t>(values.size() / outputs);
+  Weights weights = zeroWeights(2 * outputs, {1, 1}, length);
+  std::vector<int64_t> sums(weights.outputs);
+  for (size_t i = 0; i < values.size(); ++i) {
+    const int64_t high = divideDown(values[i] + 128, 256);
+    weights.values[i] = static_cast<int16_t>(high);
+    weights.values[values.size() + i] = static_cast<int16_t>(values[i] - (high * 256));
+  }
+  for (size_t i = 0; i < weights.values.size(); ++i) sums[i / length] += std::abs(weights.values[i]);
+  require(std::ranges::max(sums) <= kLargestByteSum, kProductOperands, "16-bit rows have {} elements", length);
+  return weights;
+}
+
+}  // namespace
+
+void addComputedProduct(Builder& builder, const Kernel& prototype, const Value& rows, const Value& columns,
+                        const std::vector<int64_t>& bias, const Value& output) {
+  const int32_t length = rows.shape[1];
+  require(byteSize(rows.type) == 1 && byteSize(columns.type) == 1 && length <= kLongestComputedRow, kProductOperands,
+          "they are {} and {}, with rows of {}", toString(rows.type), toString(columns.type), length);
+  const Value left = builder.withAdjacentChannels(rows);
+  Value right = builder.withAdjacentChannels(columns);
+  // Around the middle of its range, `right` makes products of 16 bits. Each sum is then off by a multiple of its row's.
+  int32_t offset = 0;
+  if (largestMagnitude(left) * largestMagnitude(right) > INT16_MAX && length >= kLengthWorthCorrecting) {
+    offset = (isSigned(right.type) ? 0 : 128) - right.zeroPoint;
+    right.zeroPoint += offset;
+  }
+  if (offset == 0 && bias.empty()) {
+    addSumsOfProducts(builder, prototype, left, right, output);
+    return;
+  }
+  pointwise::Wide sums(builder, builder.temporary(DataType::Int32, output.shape));
+  addSumsOfProducts(builder, {}, left, right, sums.value());
+  if (offset != 0) {
+    const Value correction = builder.temporary(DataType::Int32, {left.shape[0], 1});
+    const std::vector<int16_t> weights(length, static_cast<int16_t>(offset));
+    addFullyConnected(builder, unscaledProduct({1, {1, 1}, length, weights}), left, correction);
+    sums = sums + pointwise::Wide(builder, correction);
+  }
+  if (!bias.empty()) sums = sums + pointwise::Wide(builder, builder.constant(DataType::Int32, {output.shape[1]}, bias));
+  Kernel rescale = prototype;
+  rescale.kind = KernelKind::Mul;
+  rescale.scale.multiplier = 1;
+  builder.elementwise(rescale, sums.value(), sums.constant(prototype.scale.multiplier).value(), output);
+}
+
+void addWideConstantProduct(Builder& builder, Scale scale, const std::vector<Value>& rows,
+                            const std::vector<Value>& columns, const Value& output) {
+  const int32_t outputs = output.shape[2];
+  const Value halves = builder.temporary(DataType::Int32, {output.shape[0], output.shape[1], 2 * outputs});
+  for (int32_t batch = 0; batch < output.shape[0]; ++batch) {
+    const std::optional<std::vector<int64_t>> values = builder.constantElements(columns[batch]);
+    if (!values) failInternal("expected that the columns are constant");
+    require(columns[batch].zeroPoint == 0 && rows[batch].zeroPoint == 0, kProductOperands, "int16 has a zero point");
+    addFullyConnected(builder, unscaledProduct(splitIntoBytes(*values, outputs)), rows[batch], halves.at(0, batch));
+  }
+  const pointwise::Wide high(builder, halves.sliced(2, 0, outputs));
+  const pointwise::Wide low(builder, halves.sliced(2, outputs, outputs));
+  const auto number = [&](int64_t value) { return high.constant(value); };
+  const auto roundedDown = [&](const pointwise::Wide& value, int bits) {
+    return (value - number(int64_t{1} << (bits - 1))).shiftedRight(number(bits));
+  };
+  const auto finish = [&](const pointwise::Wide& value, int64_t factor, int32_t shift) {
+    builder.elementwise(pointwise::elementwiseKernel(KernelKind::Mul, {1, shift}, Rounding::Natural), value.value(),
+                        number(factor).value(), output);
+  };
+  // The sum is 256 * upper + lowest.
+  const pointwise::Wide carry = low.shiftedRight(number(8));
+  const pointwise::Wide upper = high + carry;
+  const pointwise::Wide lowest = low - carry.times(number(256));
+  if (scale.shift <= 29) {
+    // A sum that saturates 32 bits saturates the output too.
+    finish(upper.times(number(256)) + lowest, scale.multiplier, scale.shift);
+    return;
+  }
+  // Long multiplication, where the lower digits matter only through their carries.
+  const pointwise::Wide multiplier = number(scale.multiplier);
+  const pointwise::Wide top = upper.shiftedRight(number(16));
+  const pointwise::Wide middle = upper - top.times(number(65536));
+  const pointwise::Wide rest = middle.times(multiplier) + roundedDown(lowest.times(multiplier), 8);
+  finish(top.times(multiplier) + roundedDown(rest, 16), 1, scale.shift - 24);
+}
+
+}  // namespace lateen

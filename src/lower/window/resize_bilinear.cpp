@@ -1,0 +1,106 @@
+#include <algorithm>
+#include <bit>
+#include <numeric>
+
+#include "base/integers.h"
+#include "lower/window/families.h"
+#include "lower/window/interpolation.h"
+#include "lower/window/operands.h"
+#include "lower/window/resampling.h"
+#include "lower/window/sliding.h"
+
+namespace lateen {
+namespace {
+
+constexpr Rule kBilinearRange{
+    "bilinear-range",
+    "TFLite's 10-bit coordinates stay within the input. For int16, the factors are powers of two, up to 32.",
+    "Resize by a power of two."};
+constexpr Rule kExactBilinear{"exact-bilinear",
+                              "Under --exact, uint8 is resized by powers of two, or by small odd factors on both axes.",
+                              "Quantise to int8, or leave out --exact to allow results that are off by one."};
+
+constexpr int32_t kFixedUnit = 1024;
+
+// Signed types step by a rounded 10-bit fraction, so their positions drift from the true ones.
+Sampling fixedPointSampling(ResizeAttributes mode, int32_t inputs, int32_t outputs) {
+  const int32_t corner = mode.alignCorners && outputs > 1 ? 1 : 0;
+  const int32_t step = ((kFixedUnit * (inputs - corner)) + ((outputs - corner) / 2)) / (outputs - corner);
+  Sampling sampling{.unit = kFixedUnit};
+  for (int32_t index = 0; index < outputs; ++index) {
+    sampling.positions.push_back((index * step) + (mode.halfPixelCentres ? (step / 2) - (kFixedUnit / 2) : 0));
+  }
+  require(sampling.positions.back() < inputs * kFixedUnit, kBilinearRange, "from {} to {}, they pass the end", inputs,
+          outputs);
+  return sampling;
+}
+
+// uint8 is resized in floating point: these are the true positions, or the nearest in 10 bits where those are finer.
+Sampling trueSampling(ResizeAttributes mode, int32_t inputs, int32_t outputs, bool& isRounded) {
+  const int32_t corner = mode.alignCorners && outputs > 1 ? 1 : 0;
+  const int64_t step = inputs - corner;
+  const int64_t unit = int64_t{2} * (outputs - corner);
+  const int64_t first = mode.halfPixelCentres ? step - (unit / 2) : 0;
+  const int64_t lowestUnit = unit / std::gcd(std::gcd(2 * step, first), unit);
+  Sampling sampling{.unit = static_cast<int32_t>(std::min<int64_t>(lowestUnit, kFixedUnit))};
+  isRounded = isRounded || lowestUnit > kFixedUnit;
+  for (int32_t index = 0; index < outputs; ++index) {
+    const int64_t scaled = ((2 * step * index) + first) * sampling.unit;
+    sampling.positions.push_back(static_cast<int32_t>(divideDown(scaled + (unit / 2), unit)));
+  }
+  return sampling;
+}
+
+// Whether single precision rounds every result as exact arithmetic does: it is itself exact with few binary places, and
+// an odd denominator has no ties, so that its errors matter only if they reach half a step.
+bool floatsAgree(const Sampling& rows, const Sampling& columns, const Shape& input) {
+  const int64_t unit = int64_t{rows.unit} * columns.unit;
+  if (std::has_single_bit(static_cast<uint64_t>(unit))) return unit <= 1 << 15;
+  const double error = 255.0 * (4.0 * (input[kRowAxis] + input[kColumnAxis]) + 16) / (1 << 24);
+  return unit % 2 == 1 && error * 2 * static_cast<double>(unit) < 1;
+}
+
+void lowerResizeBilinear(Builder& builder, const Operator& op) {
+  requireResize(builder, op);
+  const auto mode = op.get<ResizeAttributes>();
+  require(!mode.alignCorners || !mode.halfPixelCentres, kWindowOperands, "it has both coordinate modes");
+  const Value input = builder.value(op.inputs[0]);
+  const Shape& shape = builder.tensor(op.outputs[0]).shape;
+  // A single row or column is only repeated, which its readers do.
+  Shape distinct = shape;
+  for (const int axis : {kRowAxis, kColumnAxis}) distinct[axis] = input.shape[axis] == 1 ? 1 : shape[axis];
+  if (distinct == input.shape) {
+    builder.define(op.outputs[0], input.broadcastTo(shape));
+    return;
+  }
+
+  bool isRounded = false;
+  const auto samplingAlong = [&](int axis) {
+    return input.type == DataType::UInt8 ? trueSampling(mode, input.shape[axis], distinct[axis], isRounded)
+                                         : fixedPointSampling(mode, input.shape[axis], distinct[axis]);
+  };
+  const Sampling rows = samplingAlong(kRowAxis);
+  const Sampling columns = samplingAlong(kColumnAxis);
+  const auto requireSizes = [&](bool condition, const Rule& rule) {
+    require(condition, rule, "it leads from {} to {}", toString(input.shape), toString(shape));
+  };
+  requireSizes(canInterpolate(input.type, rows, columns), kBilinearRange);
+  if (input.type == DataType::UInt8 && (isRounded || !floatsAgree(rows, columns, input.shape))) {
+    requireSizes(!builder.options().exact && input.shape[kRowAxis] + input.shape[kColumnAxis] <= 8192, kExactBilinear);
+    builder.noteInexact(1, "TFLite resizes uint8 in floating point, which rounds some results the other way");
+  }
+  const Value output = distinct == shape ? builder.result(op.outputs[0]) : builder.temporary(input.type, distinct);
+  addInterpolation(builder, input, rows, columns, output);
+  if (distinct != shape) builder.define(op.outputs[0], output.broadcastTo(shape));
+}
+
+}  // namespace
+
+std::vector<Lowering> resizeBilinearLowerings() {
+  return {{OpKind::ResizeBilinear, "RESIZE_BILINEAR", lowerResizeBilinear,
+           layerRules({&kWindowOperands, &kWindowTypes, &kResizeExtent, &kBilinearRange, &kExactBilinear}),
+           "To any size, in every coordinate mode. Powers of two up to 64 are about ten times cheaper than other "
+           "factors. In uint8, other factors may be off by one."}};
+}
+
+}  // namespace lateen

@@ -1,0 +1,78 @@
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "lower/window/families.h"
+#include "lower/window/operands.h"
+#include "lower/window/pooling.h"
+#include "lower/window/resampling.h"
+#include "lower/window/sliding.h"
+
+namespace lateen {
+namespace {
+
+constexpr int32_t kLargestDoubledFactor = 64;
+
+// In single precision, as TFLite has it.
+std::vector<int32_t> nearestPicks(ResizeAttributes mode, int32_t inputs, int32_t outputs) {
+  const int32_t corner = mode.alignCorners && outputs > 1 ? 1 : 0;
+  const float step = static_cast<float>(inputs - corner) / static_cast<float>(outputs - corner);
+  std::vector<int32_t> picks(outputs);
+  for (int32_t index = 0; index < outputs; ++index) {
+    const float position = (static_cast<float>(index) + (mode.halfPixelCentres ? 0.5F : 0.0F)) * step;
+    picks[index] = std::min(static_cast<int32_t>(mode.alignCorners ? std::round(position) : position), inputs - 1);
+  }
+  return picks;
+}
+
+bool picksAreEnlarged(const std::vector<int32_t>& picks, int32_t factor, int32_t skipped) {
+  for (size_t index = 0; index < picks.size(); ++index) {
+    if (picks[index] != (static_cast<int32_t>(index) + skipped) / factor) return false;
+  }
+  return true;
+}
+
+// The hardware doubles both axes as it reads. Aligned corners skip half of the first pixel's square.
+std::optional<Value> doubledResize(Builder& builder, const Value& input, const std::vector<int32_t>& rows,
+                                   const std::vector<int32_t>& columns, bool skipsHalf) {
+  const auto cropped = [](const Value& image, int32_t skipped, Yx size) {
+    return image.sliced(kRowAxis, skipped, size.y).sliced(kColumnAxis, skipped, size.x);
+  };
+  const Yx size{static_cast<int32_t>(rows.size()), static_cast<int32_t>(columns.size())};
+  if (input.shape[kRowAxis] == 1 || input.shape[kColumnAxis] == 1) return std::nullopt;
+  for (int32_t factor = 2; factor <= kLargestDoubledFactor && factor < std::min(size.y, size.x); factor *= 2) {
+    const int32_t skipped = skipsHalf ? factor / 2 : 0;
+    if (!picksAreEnlarged(rows, factor, skipped) || !picksAreEnlarged(columns, factor, skipped)) continue;
+    if (skipped == 1) return cropped(enlarged(builder, input, factor), 1, size);
+    Layer last{.input =
+                   cropped(enlarged(builder, input, factor / 2), skipped / 2, {(size.y + 1) / 2, (size.x + 1) / 2})};
+    last.output = builder.temporary(input.type, {input.shape[0], size.y, size.x, input.shape[3]});
+    last.kernel.window.upscale = Upscale::Nearest;
+    addAveragePool(builder, last);
+    return last.output;
+  }
+  return std::nullopt;
+}
+
+void lowerResizeNearest(Builder& builder, const Operator& op) {
+  requireResize(builder, op);
+  const Value input = builder.value(op.inputs[0]);
+  const Shape& shape = builder.tensor(op.outputs[0]).shape;
+  const auto mode = op.get<ResizeAttributes>();
+  const std::vector<int32_t> rows = nearestPicks(mode, input.shape[kRowAxis], shape[kRowAxis]);
+  const std::vector<int32_t> columns = nearestPicks(mode, input.shape[kColumnAxis], shape[kColumnAxis]);
+  const std::optional<Value> doubled = doubledResize(builder, input, rows, columns, mode.alignCorners);
+  builder.define(
+      op.outputs[0],
+      doubled ? *doubled : pickedAlong(builder, pickedAlong(builder, input, kColumnAxis, columns), kRowAxis, rows));
+}
+
+}  // namespace
+
+std::vector<Lowering> resizeNearestLowerings() {
+  return {{OpKind::ResizeNearestNeighbor, "RESIZE_NEAREST_NEIGHBOR", lowerResizeNearest,
+           layerRules({&kWindowOperands, &kWindowTypes, &kResizeExtent}),
+           "To any size, in every coordinate mode. The same power of two on both axes is cheapest."}};
+}
+
+}  // namespace lateen

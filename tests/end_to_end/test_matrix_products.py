@@ -1,0 +1,72 @@
+"""FULLY_CONNECTED and BATCH_MATMUL."""
+
+import numpy as np
+import pytest
+
+from scripts.models.builder import ModelBuilder
+
+
+@pytest.mark.parametrize("dtype", ["int8", "uint8", "int16"])
+def test_fully_connected(assert_exact, dtype):
+    b = ModelBuilder(seed=1)
+    shapes = [(1, 1), (1, 300), (6, 17), (63, 8), (101, 20), (263, 5), (2, 5, 6, 33)]
+    outputs = [b.fully_connected(b.input(shape, dtype), 19, activation="RELU") for shape in shapes]
+    x = b.input((4, 40), dtype)
+    outputs += [b.fully_connected(x, 3, per_channel=True), b.fully_connected(x, 1, bias=False)]
+    assert_exact(b.build(*outputs))
+
+
+def test_int16_with_32_bit_sums(assert_exact):
+    b = ModelBuilder(seed=2)
+    x = b.input((50, 30), "int16")
+    weights = b.random_constant((40, 30), "int8", 0.0011)
+    bias = b.constant(b.random.integers(-99999, 99999, 40), "int32", x.scale * 0.0011)
+    assert_exact(b.build(b.op("FULLY_CONNECTED", [x, weights, bias], b.like(x, (50, 40)))))
+
+
+@pytest.mark.parametrize("zero_points", [(0, 0), (-128, 9), (100, -128)])
+def test_computed_weights(assert_exact, zero_points):
+    b = ModelBuilder(seed=3)
+    outputs = []
+    for rows, length, units, biased in [(1, 9, 4, False), (7, 5, 3, True), (40, 70, 33, False), (5, 20, 9, True)]:
+        x = b.input((rows, length), zero_point=zero_points[0])
+        weights = b.input((units, length), scale=0.0007, zero_point=zero_points[1])
+        bias = b.constant(b.random.integers(-9999, 9999, units), "int32", x.scale * 0.0007) if biased else None
+        outputs.append(b.op("FULLY_CONNECTED", [x, weights, bias], b.like(x, (rows, units), zero_point=4)))
+    assert_exact(b.build(*outputs))
+
+
+def matmul(b, left, right, adj_x=False, adj_y=False, scale=None):
+    batches = np.broadcast_shapes(left.shape[:-2], right.shape[:-2])
+    shape = (*batches, left.shape[-1 if adj_x else -2], right.shape[-2 if adj_y else -1])
+    return b.op("BATCH_MATMUL", [left, right], b.like(left, shape, scale=scale), adj_x=adj_x, adj_y=adj_y)
+
+
+@pytest.mark.parametrize("constant", ["neither", "left", "right"])
+def test_batch_matmul(assert_exact, constant):
+    b = ModelBuilder(seed=4)
+
+    def operand(side, shape, scale, zero_point):
+        return (b.random_constant if constant == side else b.input)(shape, "int8", scale, zero_point)
+
+    cases = [((5, 7), (7, 3)), ((3, 4, 18), (18, 6)), ((2, 1, 4, 6), (3, 6, 5)), ((4, 6), (2, 6, 5))]
+    cases += [((2, 6, 4), (2, 6, 5), True), ((2, 4, 6), (2, 5, 6), False, True)]
+    outputs = [
+        matmul(b, operand("left", left, 0.05, -3), operand("right", right, 0.002, 11), *flags)
+        for left, right, *flags in cases
+    ]
+    assert_exact(b.build(*outputs))
+
+
+def test_batch_matmul_by_int16_constants(assert_exact):
+    b = ModelBuilder(seed=5)
+    x = b.input((3, 20, 384), "int16", 0.001)
+    wide = b.random_constant((3, 384, 24), "int16", 1e-6)
+    narrow = b.constant(b.random.integers(-255, 256, (384, 5)), "int16", 1e-4)
+    outputs = [matmul(b, x, wide, scale=scale) for scale in (0.01, 0.0007, 0.00004, 0.00002)]
+    assert_exact(b.build(*outputs, matmul(b, x, narrow)))
+
+
+def test_computed_int16_operands_stay_on_the_cpu(assert_exact):
+    b = ModelBuilder()
+    assert_exact(b.build(matmul(b, b.input((2, 3), "int16"), b.input((3, 2), "int16"))), cpu=["BATCH_MATMUL"])

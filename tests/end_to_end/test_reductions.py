@@ -1,0 +1,51 @@
+"""MEAN, SUM, REDUCE_MAX, REDUCE_MIN, ARG_MAX and ARG_MIN."""
+
+import itertools
+
+import pytest
+
+from scripts.models import peers
+from scripts.models.builder import ModelBuilder
+
+TYPES = ["int8", "uint8", "int16"]
+
+
+def reduce(b, operator, x, axes):
+    shape = [size for axis, size in enumerate(x.shape) if axis not in axes and axis - len(x.shape) not in axes]
+    factor = {"MEAN": 0.31, "SUM": 9.7}.get(operator)
+    changed = {"scale": x.scale * factor, "zero_point": 0 if x.dtype == "int16" else 20} if factor else {}
+    return b.op(operator, [x, list(axes)], b.like(x, shape, **changed))
+
+
+@pytest.mark.parametrize("dtype", TYPES)
+@pytest.mark.parametrize("operator", ["MEAN", "SUM", "REDUCE_MAX", "REDUCE_MIN"])
+def test_any_axes(assert_exact, operator, dtype):
+    b = ModelBuilder()
+    choices = [axes for count in (1, 2, 3, 4) for axes in itertools.combinations(range(4), count)]
+    outputs = [reduce(b, operator, x, axes) for x in (b.input((2, 5, 6, 7), dtype),) for axes in choices]
+    image = b.input((1, 70, 24, 16), dtype)
+    outputs += [reduce(b, operator, image, axes) for axes in [(0,), (1,), (2,), (-1,), (2, 1, 2)]]
+    outputs += [reduce(b, operator, b.input((9, 203), dtype), (1,))]
+    assert_exact(b.build(*outputs))
+
+
+@pytest.mark.parametrize("operator", ["MEAN", "REDUCE_MAX"])
+def test_more_elements_than_a_pool_takes(assert_exact, operator):
+    b = ModelBuilder()
+    channels_last, channels_first = b.input((1, 256, 400, 2)), b.input((1, 2, 256, 400))
+    assert_exact(b.build(reduce(b, operator, channels_last, (1, 2)), reduce(b, operator, channels_first, (2, 3))))
+
+
+@pytest.mark.parametrize(("dtype", "index_type"), [("int8", "int32"), ("uint8", "int64"), ("int16", "int64")])
+@pytest.mark.parametrize("operator", ["ARG_MAX", "ARG_MIN"])
+def test_index_of_the_first_extreme(assert_exact, operator, dtype, index_type):
+    b = ModelBuilder()
+    cases = [((2, 5, 6, 7), axis) for axis in range(4)]
+    cases += [((1, 30, 31, 21), 3), ((3, 128), 1), ((3, 129), -1), ((1, 1001), 1), ((1, 2304, 3), 1), ((4, 1), 1)]
+    outputs = []
+    for shape, axis in cases:
+        kept = [size for index, size in enumerate(shape) if index != axis % len(shape)]
+        output = b.tensor(kept, index_type)
+        outputs.append(b.op(operator, [b.input(shape, dtype), [axis]], output, output_type=index_type))
+    # Neither peer has these operators for int16.
+    assert_exact(b.build(*outputs), peer=None if dtype == "int16" else peers.run_peer)
