@@ -11,6 +11,7 @@
 #include "link/link.h"
 #include "lower/lower_graph.h"
 #include "passes/simplify.h"
+#include "schedule/reorder.h"
 #include "schedule/schedule.h"
 #include "simulate/simulator.h"
 
@@ -52,10 +53,10 @@ Compilation compileModel(const Model& model, const CompilerOptions& options) {
   announce("Simplifying the graph", 0);
   Graph graph = simplify(model.subgraphs.at(0), optimisations);
   announce("Lowering operators", 0.05);
-  const Lowered lowered =
-      lowerGraph(graph, {system.accelerator, options.exact, optimisations}, options.cpuOperatorTypes);
+  Lowered lowered = lowerGraph(graph, {system.accelerator, options.exact, optimisations}, options.cpuOperatorTypes);
 
   announce("Scheduling", 0.2);
+  if (optimisations.has(Optimisation::Reorder)) reorderKernels(lowered.kernels);
   const Workload workload(lowered.kernels, *target, optimisations);
   const Layout layout(workload, system, options.separateIoRegions);
   Costs costs(workload, layout, *target, optimisations);
