@@ -1,1 +1,120 @@
-int main() { return 0; }
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <csignal>
+#include <cstdio>
+#include <cstring>
+#include <filesystem>
+#include <memory>
+
+#include "base/error.h"
+#include "cli/command_line.h"
+#include "graph/limits.h"
+
+namespace lateen {
+namespace {
+
+namespace fs = std::filesystem;
+
+using OpenFile = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
+
+OpenFile openFile(const fs::path& path, const char* mode) { return {std::fopen(path.c_str(), mode), std::fclose}; }
+
+[[noreturn]] void failWriting(const fs::path& path, std::string_view cause) {
+  failInput("'{}' can't be written: {}. Make room, or choose another folder.", path.string(), cause);
+}
+
+// Files under temporary names. An interrupt waits until they are all in place or all gone.
+class StagedFiles {
+ public:
+  StagedFiles() {
+    sigset_t interrupts;
+    sigemptyset(&interrupts);
+    for (const int number : {SIGHUP, SIGINT, SIGQUIT, SIGTERM}) sigaddset(&interrupts, number);
+    sigprocmask(SIG_BLOCK, &interrupts, &blockedBefore_);
+  }
+  StagedFiles(const StagedFiles&) = delete;
+  StagedFiles& operator=(const StagedFiles&) = delete;
+  ~StagedFiles() {
+    std::error_code ignored;
+    for (const auto& [temporary, path] : files_) fs::remove(temporary, ignored);
+    sigprocmask(SIG_SETMASK, &blockedBefore_, nullptr);
+  }
+
+  void add(const fs::path& path, ByteSpan bytes) {
+    std::error_code error;
+    if (path.has_parent_path()) fs::create_directories(path.parent_path(), error);
+    if (error) failWriting(path, error.message());
+    // Find now what would stop the renaming half way.
+    if (fs::symlink_status(path, error).type() == fs::file_type::directory) failWriting(path, "it is a folder");
+    if (error && error != std::errc::no_such_file_or_directory) failWriting(path, error.message());
+    const fs::path temporary = path.parent_path() / formatText(".lateen-{}-{}.tmp", getpid(), files_.size());
+    fs::remove(temporary, error);
+    files_.emplace_back(temporary, path);
+    OpenFile file = openFile(temporary, "wbx");
+    if (!file || std::fwrite(bytes.data(), 1, bytes.size(), file.get()) != bytes.size() ||
+        std::fclose(file.release()) != 0) {
+      failWriting(path, std::strerror(errno));
+    }
+  }
+
+  // The first, which is the model, comes last: a build that finds it finds the others.
+  void commit() {
+    for (; !files_.empty(); files_.pop_back()) {
+      std::error_code error;
+      fs::rename(files_.back().first, files_.back().second, error);
+      if (error) failWriting(files_.back().second, error.message());
+    }
+  }
+
+ private:
+  std::vector<std::pair<fs::path, fs::path>> files_;
+  sigset_t blockedBefore_{};
+};
+
+class NativeHost : public Host {
+ public:
+  std::optional<Bytes> readFile(const std::string& path) override {
+    const OpenFile file = openFile(path, "rb");
+    if (!file && errno == ENOENT) return std::nullopt;
+    if (!file) failInput("'{}' can't be read: {}.", path, std::strerror(errno));
+    std::error_code isNotRegular;  // a pipe's size is not known until its end
+    const uintmax_t knownSize = fs::file_size(path, isNotRegular);
+    Bytes bytes;
+    for (uintmax_t room = isNotRegular ? 1 << 16 : knownSize + 1;;
+         room = std::min<uintmax_t>(2 * room, kMaxFileBytes + 1)) {
+      const size_t filled = bytes.size();
+      if (std::cmp_greater(std::max<uintmax_t>(room - 1, filled), kMaxFileBytes)) {
+        failInput("'{}' is over Lateen's limit of {} MiB.", path, kMaxFileBytes >> 20);
+      }
+      bytes.resize(room);
+      bytes.resize(filled + std::fread(bytes.data() + filled, 1, room - filled, file.get()));
+      if (std::ferror(file.get()) != 0) failInput("'{}' can't be read: {}.", path, std::strerror(errno));
+      if (bytes.size() < room) return bytes;
+    }
+  }
+
+  void writeFiles(const std::vector<FileToWrite>& files) override {
+    StagedFiles staged;
+    for (const auto& [path, bytes] : files) staged.add(path, bytes);
+    staged.commit();
+  }
+
+  void print(std::string_view text) override {
+    if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+      failWriting("standard output", std::strerror(errno));
+    }
+  }
+
+  void printError(std::string_view text) override { std::fwrite(text.data(), 1, text.size(), stderr); }
+};
+
+}  // namespace
+}  // namespace lateen
+
+int main(int count, char** words) {
+  std::signal(SIGXFSZ, SIG_IGN);  // a limit on file size then fails the write, as a full disk does
+  lateen::NativeHost host;
+  return lateen::runCommandLine({words + 1, words + count}, host);
+}

@@ -87,16 +87,20 @@ NpyArray readNpy(ByteSpan file) {
 }
 
 Bytes writeNpy(const NpyArray& array) {
+  return writeNpy(formatText("{}{}", byteSize(array.type) == 1 ? '|' : '<', npyTypeCode(array.type)), array.shape,
+                  array.data);
+}
+
+Bytes writeNpy(std::string_view description, const Shape& shape, ByteSpan data) {
   std::string sizes;
-  for (const int32_t size : array.shape) sizes += formatText("{},", size);
-  std::string header = formatText("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}), }}",
-                                  byteSize(array.type) == 1 ? '|' : '<', npyTypeCode(array.type), sizes);
+  for (const int32_t size : shape) sizes += formatText("{},", size);
+  std::string header = formatText("{{'descr': '{}', 'fortran_order': False, 'shape': ({}), }}", description, sizes);
   header.resize(roundUp(header.size() + 11, 64) - 11, ' ');
   header += '\n';
   Bytes file(kNpyMagic.begin(), kNpyMagic.end());
   file.insert(file.end(), {1, 0, static_cast<uint8_t>(header.size()), static_cast<uint8_t>(header.size() >> 8)});
   file.insert(file.end(), header.begin(), header.end());
-  file.insert(file.end(), array.data.begin(), array.data.end());
+  file.insert(file.end(), data.begin(), data.end());
   return file;
 }
 

@@ -16,5 +16,7 @@ struct NpyArray {
 // Throws InputError unless the file is a whole .npy array of numbers.
 NpyArray readNpy(ByteSpan file);
 Bytes writeNpy(const NpyArray& array);
+// For elements that are not numbers. `description` is NumPy's own, such as "|S16".
+Bytes writeNpy(std::string_view description, const Shape& shape, ByteSpan data);
 
 }  // namespace lateen

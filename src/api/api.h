@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "api/options.h"
+#include "simulate/inspect.h"
+#include "verify/verify.h"
+
+// Bytes and options in, files and a report out. Each throws what api/failure.h describes.
+namespace lateen {
+
+struct OutputFile {
+  std::string_view kind;  // as docs/report.md lists them
+  std::string name;       // with no folder
+  std::string_view mediaType;
+  SharedBytes bytes;
+};
+
+struct CompileResult {
+  Report report;
+  std::optional<Verification> verification;
+  std::vector<OutputFile> files;  // the model is first
+  Model compiled;                 // as TFLite, whatever the output's format
+};
+
+CompileResult compile(const SharedBytes& model, const CompileOptions& options, const Progress& progress = {});
+
+// `inputs` is empty, for random ones, or has an .npy file for each of the model's.
+Verification verify(const SharedBytes& original, const SharedBytes& compiled, const std::vector<Bytes>& inputs,
+                    VerifyOptions options);
+
+struct InspectResult {
+  Inspection inspection;
+  System system;  // on which the cycles are priced
+};
+
+// The accelerator is the file's own, and so is the memory mode unless the settings name one.
+InspectResult inspect(const SharedBytes& compiled, SystemSettings settings, bool withDisassembly);
+
+}  // namespace lateen

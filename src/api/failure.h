@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/error.h"
+#include "formats/ini/ini.h"
+
+namespace lateen {
+
+class AlreadyCompiledError : public InputError {
+ public:
+  using InputError::InputError;
+};
+
+// An exception, as a user is told of it.
+struct Failure {
+  std::string_view kind;  // as docs/report.md lists them
+  std::string message;
+  std::optional<IniPlace> place;
+};
+
+// Call this in a catch block.
+Failure currentFailure();
+
+}  // namespace lateen

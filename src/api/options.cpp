@@ -1,0 +1,100 @@
+#include "api/options.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "base/spelling.h"
+
+namespace lateen {
+namespace {
+
+size_t requireOneOf(std::string_view what, const std::string& value, const std::vector<std::string>& choices) {
+  const auto found = std::ranges::find(choices, value);
+  if (found == choices.end()) failInput("There is no {} '{}'. {}", what, value, suggestOneOf(value, choices));
+  return found - choices.begin();
+}
+
+std::string shellWord(const std::string& word) {
+  constexpr std::string_view kPlain = "abcdefghijklmnopqrstuvwxyz0123456789_-./,+";
+  if (!word.empty() && toLower(word).find_first_not_of(kPlain) == std::string::npos) return word;
+  std::string quoted = "'";
+  for (const char letter : word) quoted += letter == '\'' ? R"('\'')" : std::string(1, letter);
+  return quoted + "'";
+}
+
+std::string baseName(const std::string& path) { return path.substr(path.find_last_of("/\\") + 1); }
+
+}  // namespace
+
+CompilerOptions checkedCompilerOptions(const CompileOptions& options, const System& system) {
+  CompilerOptions checked{.system = system, .exact = options.exact, .separateIoRegions = options.separateIoRegions};
+  checked.goal = static_cast<Goal>(requireOneOf("goal", options.optimise, {"Performance", "Size"}));
+  requireOneOf("output format", options.outputFormat, {"tflite", "raw"});
+  requireOneOf("payload format", options.copFormat, {"COP1", "COP2"});
+  for (const std::string& report : options.reports) requireOneOf("report", report, {"layers", "html", "debug", "c"});
+  for (const std::string& name : options.disable) {
+    const size_t index = requireOneOf("optimisation", name, {kOptimisationNames.begin(), kOptimisationNames.end()});
+    checked.optimisations.disable(static_cast<Optimisation>(index));
+  }
+  for (const std::string& type : options.ignoreOps) {
+    checked.cpuOperatorTypes.push_back(toUpper(type) == "ARGMAX" ? "ARG_MAX" : toUpper(type));
+  }
+  if (options.separateIoRegions && options.copFormat != "COP2") {
+    failInput("Only the COP2 payload can tell a driver of separate input and output regions. Add --cop-format COP2.");
+  }
+  if (options.outputFormat == "raw" && std::ranges::count(options.reports, "c") > 0) {
+    failInput("The C source holds a .tflite file for TFLite Micro. Ask for it without raw output.");
+  }
+  constexpr int64_t kLargestAlignment = 1 << 20;
+  const int64_t alignment = options.cpuTensorAlignment;
+  if (alignment < 16 || alignment > kLargestAlignment || !std::has_single_bit(static_cast<uint64_t>(alignment))) {
+    failInput("The CPU tensor alignment is {}. Give a power of two from 16 to {}.", alignment, kLargestAlignment);
+  }
+  checked.cpuTensorAlignment = static_cast<int>(alignment);
+  if (options.maxBlockDependency < 0 || options.maxBlockDependency > 3) {
+    failInput("The largest block dependency is {}. Give a number from 0 to 3.", options.maxBlockDependency);
+  }
+  checked.maxBlockDependency = static_cast<int>(options.maxBlockDependency);
+  return checked;
+}
+
+std::string equivalentCommandLine(const CompileOptions& options, const System& system) {
+  const CompileOptions defaults;
+  const std::string file = baseName(options.name);
+  std::string line = "lateen " + shellWord(file.starts_with('-') ? "./" + file : file);
+  const auto add = [&](std::string_view flag, const std::string& value, const std::string& usual = {}) {
+    if (value != usual) line += formatText(" {} {}", flag, shellWord(value));
+  };
+  const auto addSwitch = [&](std::string_view flag, bool isOn) {
+    if (isOn) line += formatText(" {}", flag);
+  };
+  const Board board = options.system.board.empty() ? Board{} : findBoard(options.system.board);
+  add("--board", std::string(board.name));
+  add("--accelerator-config", std::string(system.accelerator.name), std::string(board.accelerator));
+  for (const ConfigFile& config : options.system.configs) add("--config", config.name);
+  add("--system-config", system.configName, std::string(board.systemConfig));
+  add("--memory-mode", system.memoryModeName, std::string(board.memoryMode));
+  if (options.system.arenaCacheSize) add("--arena-cache-size", std::to_string(*options.system.arenaCacheSize));
+  add("--optimise", options.optimise, defaults.optimise);
+  addSwitch("--exact", options.exact);
+  add("--disable", join(options.disable, ","));
+  add("--ignore-ops", join(options.ignoreOps, ","));
+  add("--output-format", options.outputFormat, defaults.outputFormat);
+  add("--cop-format", options.copFormat, defaults.copFormat);
+  addSwitch("--separate-io-regions", options.separateIoRegions);
+  add("--cpu-tensor-alignment", std::to_string(options.cpuTensorAlignment),
+      std::to_string(defaults.cpuTensorAlignment));
+  add("--max-block-dependency", std::to_string(options.maxBlockDependency),
+      std::to_string(defaults.maxBlockDependency));
+  addSwitch("--force-symmetric-int-weights", options.forceSymmetricIntWeights);
+  return line;
+}
+
+std::string networkName(const std::string& path) {
+  std::string name = baseName(path);
+  const size_t dot = name.rfind('.');
+  if (dot != std::string::npos && dot > name.find_first_not_of('.')) name.resize(dot);
+  return name.empty() ? "model" : name;
+}
+
+}  // namespace lateen

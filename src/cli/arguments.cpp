@@ -1,0 +1,283 @@
+#include "cli/arguments.h"
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <array>
+
+#include "base/spelling.h"
+#include "report/format.h"
+
+namespace lateen {
+namespace {
+
+using Words = std::vector<std::string>;
+
+struct NamedFlag {
+  std::string_view name;
+  std::string_view text;
+};
+
+constexpr std::array<NamedFlag, 10> kViewFlags{{
+    {"config", "The memories and what each holds"},
+    {"graph", "Each operator, its operands and where it runs"},
+    {"quantization", "Scales and zero points"},
+    {"schedule", "The order of work, and the other plans"},
+    {"allocation", "Each buffer's address and lifetime"},
+    {"high-level-command-stream", "Kernels and transfers"},
+    {"register-command-stream", "Every command"},
+    {"weights", "Sizes of weights and commands"},
+    {"cycle-estimate", "What the estimated cycles go on"},
+    {"performance", "Cycles by operator; also writes the per-layer CSV"},
+}};
+
+// Vela's flags that mean nothing here, each with the reason.
+constexpr std::array<NamedFlag, 10> kIdleSwitches{{
+    {"--verbose-packing", "see --verbose-schedule"},
+    {"--verbose-tensor-purpose", "see --verbose-allocation"},
+    {"--verbose-tensor-format", "see --verbose-high-level-command-stream"},
+    {"--verbose-progress", "Lateen prints no progress"},
+    {"--show-subgraph-io-summary", "see --verbose-graph"},
+    {"--timing", "time the whole command instead"},
+    {"--debug-force-legacy-core", "Lateen has one core"},
+    {"--debug-force-regor", "Lateen has one core"},
+    {"--disable-chaining", "Lateen does not chain operations"},
+    {"--disable-fwd", "Lateen does not use the fast weight decoder"},
+}};
+constexpr std::array<NamedFlag, 3> kIdleOptions{{
+    {"--recursion-limit", "Lateen has no such limit"},
+    {"--hillclimb-max-iterations", "Lateen's allocator sets its own effort"},
+    {"--experimental-softmax-int16-neg-exp-range", "Lateen keeps TFLite Micro's range of 10"},
+}};
+// Vela's flags for what --disable switches off.
+constexpr std::array<NamedFlag, 3> kDisablingSwitches{{
+    {"--disable-cascading", "cascade"},
+    {"--disable-buffering", "prefetch"},
+    {"--disable-ifm-reuse", "in-place"},
+}};
+
+// Python's argparse takes any unique prefix of a flag, and scripts rely on it.
+void expandAbbreviations(const CLI::App& app, Words& arguments) {
+  Words flags;
+  for (const CLI::Option* option : app.get_options()) {
+    for (const std::string& name : option->get_lnames()) flags.push_back("--" + name);
+  }
+  for (std::string& argument : arguments) {
+    if (argument == "--") return;
+    const std::string flag = argument.substr(0, argument.find('='));
+    if (!flag.starts_with("--") || std::ranges::count(flags, flag) > 0) continue;
+    Words matches = flags;
+    std::erase_if(matches, [&](const std::string& known) { return !known.starts_with(flag); });
+    if (matches.size() > 1) throw UsageError(formatText("{} could be any of: {}.", flag, join(matches, ", ")));
+    if (matches.empty()) {
+      const std::string likely = likelyMeant(flag, flags);
+      throw UsageError(
+          formatText("There is no flag {}.{}", flag, likely.empty() ? "" : " Did you mean " + likely + "?"));
+    }
+    argument.replace(0, flag.size(), matches[0]);
+  }
+}
+
+// Gives the help or the version, if one of them was asked for.
+std::optional<PrintCommand> parseWith(CLI::App& app, Words arguments) {
+  expandAbbreviations(app, arguments);
+  std::ranges::reverse(arguments);
+  try {
+    app.parse(arguments);
+  } catch (const CLI::CallForHelp&) {
+    return PrintCommand{app.help()};
+  } catch (const CLI::CallForVersion& version) {
+    return PrintCommand{formatText("{}\n", version.what())};
+  } catch (const CLI::ParseError& error) {
+    throw UsageError(formatText("{}.", error.what()));
+  }
+  return std::nullopt;
+}
+
+void prepareApp(CLI::App& app) {
+  app.option_defaults()->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+  app.allow_windows_style_options(false);
+  app.get_formatter()->column_width(44);
+}
+
+// One value each time that the flag is given.
+template <typename Take>
+CLI::Option* addRepeatable(CLI::App& app, const std::string& flag, const std::string& help, Take take) {
+  return app
+      .add_option_function<Words>(
+          flag, [take](const Words& values) { std::ranges::for_each(values, take); }, help)
+      ->allow_extra_args(false)
+      ->take_all();
+}
+
+void addList(CLI::App& app, const std::string& flag, Words& target, const std::string& help) {
+  addRepeatable(app, flag, help, [&target](const std::string& word) { target.push_back(word); })
+      ->delimiter(',')
+      ->type_name("A,B");
+}
+
+void addSystemFlags(CLI::App& app, SystemSettings& system) {
+  app.option_defaults()->group("Target");
+  app.add_option("--board", system.board, "A board's accelerator, memories and SRAM budget (see --list-boards)");
+  app.add_option("--accelerator-config", system.accelerator,
+                 "ethos-u55-32, -64, -128 or -256 (default); ethos-u65-256 or -512");
+  addRepeatable(app, "--config", "An INI file of system configurations and memory modes",
+                [&system](const std::string& path) { system.configs.push_back({path}); })
+      ->type_name("FILE");
+  app.add_option("--system-config", system.systemConfig, "The clock and the memories");
+  app.add_option("--memory-mode", system.memoryMode, "Shared_Sram, Sram_Only, Dedicated_Sram_384KB, ...");
+  app.add_option("--arena-cache-size", system.arenaCacheSize, "The SRAM budget, in bytes");
+}
+
+void addCodeFlags(CLI::App& app, CompileCommand& command) {
+  CompileOptions& options = command.options;
+  app.option_defaults()->group("Compiling");
+  app.add_option("--optimise", options.optimise,
+                 "Performance (default): the fastest plan that fits. Size: the least SRAM");
+  app.add_flag("--exact", options.exact, "Match the reference bit for bit, even where that is slower");
+  app.add_flag("--verify", options.verify, "Simulate the result against the reference before writing it");
+  addList(app, "--ignore-ops", options.ignoreOps, "Operator types to leave on the CPU");
+  addList(app, "--disable", options.disable,
+          "Optimisations to switch off: " + join({kOptimisationNames.begin(), kOptimisationNames.end()}, ", "));
+  app.add_flag("--force-symmetric-int-weights", options.forceSymmetricIntWeights,
+               "Take signed weights' zero points as 0");
+  app.add_option("--cpu-tensor-alignment", options.cpuTensorAlignment, "Of tensors that the CPU sees (default 16)");
+  app.add_option("--max-block-dependency", options.maxBlockDependency, "How far kernels may overlap: 0 to 3 (default)");
+
+  app.option_defaults()->group("Output");
+  app.add_option("--output-dir", command.outputFolder, "Where the files go (default: output)");
+  app.add_option("--output-format", options.outputFormat, "tflite (default), or raw for an .npz file");
+  app.add_option("--cop-format", options.copFormat, "The driver's payload: COP1 (default) or COP2");
+  app.add_flag("--separate-io-regions", options.separateIoRegions,
+               "Keep inputs and outputs out of the arena; needs COP2");
+  addList(app, "--report", options.reports, "More files: html, layers (CSV), debug (XML), c (source and header)");
+  app.add_flag_callback(
+      "--enable-debug-db", [&options] { options.reports.emplace_back("debug"); }, "As --report debug");
+}
+
+void addViewFlags(CLI::App& app, CompileCommand& command) {
+  app.option_defaults()->group("Printing more");
+  app.add_flag("--show-cpu-operations", command.showCpuOperations, "Every CPU operator, however many there are");
+  const auto show = [&command](std::string_view view) {
+    if (std::ranges::count(command.views, view) == 0) command.views.emplace_back(view);
+    if (view == "performance") command.options.reports.emplace_back("layers");
+  };
+  for (const NamedFlag& view : kViewFlags) {
+    app.add_flag_callback(
+        formatText("--verbose-{}{}", view.name, view.name == "graph" ? ",--verbose-operators" : ""),
+        [show, view] { show(view.name); }, std::string(view.text));
+  }
+  app.add_flag_callback(
+      "--verbose-all", [show] { std::ranges::for_each(kViewFlags, show, &NamedFlag::name); }, "All of these");
+}
+
+void addVelaFlags(CLI::App& app, CompileCommand& command) {
+  app.option_defaults()->group("");  // not in the help
+  const auto note = [&command](const NamedFlag& flag) {
+    command.notes.push_back(formatText("{} has no effect: {}.", flag.name, flag.text));
+  };
+  for (const NamedFlag& flag : kIdleSwitches)
+    app.add_flag_callback(std::string(flag.name), [note, flag] { note(flag); });
+  for (const NamedFlag& flag : kIdleOptions) {
+    app.add_option_function<double>(std::string(flag.name), [note, flag](double) { note(flag); });
+  }
+  for (const NamedFlag& flag : kDisablingSwitches) {
+    app.add_flag_callback(std::string(flag.name),
+                          [&command, flag] { command.options.disable.emplace_back(flag.text); });
+  }
+  app.add_option_function<std::string>("--tensor-allocator", [note](const std::string& name) {
+    const Words names{"HillClimb", "Greedy", "LinearAlloc"};
+    if (std::ranges::count(names, name) == 0)
+      throw UsageError(formatText("There is no allocator '{}'. {}", name, suggestOneOf(name, names)));
+    if (name != names[0]) note({"--tensor-allocator", "Lateen has one allocator"});
+  });
+}
+
+std::string boardListing() {
+  std::vector<Words> rows{{"Board", "Accelerator", "Memory mode", "SRAM budget", "Product"}};
+  for (const Board& board : boards()) {
+    rows.push_back({std::string(board.name), std::string(board.accelerator), std::string(board.memoryMode),
+                    std::to_string(board.sramBudget), std::string(board.title)});
+  }
+  return textTable("lllrl", rows);
+}
+
+std::string configFileListing() {
+  std::string text = "Available config files:\n";
+  for (const ConfigFile& file : builtInConfigFiles()) text += file.name + '\n';
+  return text;
+}
+
+Command parseCompile(Words arguments) {
+  CLI::App app("Compiles a quantised TFLite or TOSA model for an Arm Ethos-U NPU.", "lateen");
+  prepareApp(app);
+  app.footer("See also 'lateen verify --help' and 'lateen inspect --help'. Every flag of Vela 5.2.0 is accepted.");
+  CompileCommand command;
+  const CLI::Option* model = app.add_option("MODEL", command.options.name, "A .tflite or .tosa file")
+                                 ->multi_option_policy(CLI::MultiOptionPolicy::Throw);
+  app.set_version_flag("--version,--api-version", LATEEN_VERSION);
+  std::optional<Command> other;
+  app.add_flag_callback("--list-boards", [&] { other = PrintCommand{boardListing()}; }, "List the boards");
+  app.add_flag_callback(
+      "--list-config-files", [&] { other = PrintCommand{configFileListing()}; }, "List the built-in INI files");
+  app.add_option_function<std::string>(
+         "--list-configs", [&](const std::string& file) { other = ListConfigsCommand{file}; },
+         "List an INI file's sections")
+      ->type_name("FILE");
+  app.add_flag_callback(
+      "--supported-ops-report", [&] { other = OperatorsReportCommand{}; },
+      "Write SUPPORTED_OPS.md in the current folder");
+  addSystemFlags(app, command.options.system);
+  addCodeFlags(app, command);
+  addViewFlags(app, command);
+  addVelaFlags(app, command);
+  if (auto printed = parseWith(app, std::move(arguments))) return *printed;
+  if (other) return *other;
+  if (model->empty()) throw UsageError("Name a model, as in 'lateen model.tflite --board corstone-300'.");
+  return command;
+}
+
+Command parseVerify(Words arguments) {
+  CLI::App app(
+      "Simulates a compiled model, from any compiler, and compares it with the original. Exits 0 only if the "
+      "outputs agree and there is no hazard.",
+      "lateen verify");
+  prepareApp(app);
+  VerifyCommand command;
+  for (auto [name, path] : {std::pair{"ORIGINAL", &command.original}, std::pair{"COMPILED", &command.compiled}}) {
+    app.add_option(name, *path)->required()->multi_option_policy(CLI::MultiOptionPolicy::Throw);
+  }
+  app.add_option("--tolerance", command.options.tolerance, "The largest difference that passes (default 0)");
+  app.add_option("--seed", command.options.seed, "Of the random inputs");
+  app.add_option("--runs", command.options.runs, "How many inferences to run on random inputs (default 2)");
+  addRepeatable(app, "--input", "An .npy file in place of random values; one for each input, in order",
+                [&](const std::string& path) { command.inputs.push_back(path); })
+      ->type_name("FILE");
+  app.add_option("--save-outputs", command.outputFolder, "A folder for expected_N.npy and actual_N.npy");
+  app.add_flag("--json", command.json, "Print the result as JSON");
+  if (auto printed = parseWith(app, std::move(arguments))) return *printed;
+  return command;
+}
+
+Command parseInspect(Words arguments) {
+  CLI::App app("Shows a compiled model's target, memory, estimated cycles and commands, whichever compiler made it.",
+               "lateen inspect");
+  prepareApp(app);
+  InspectCommand command;
+  app.add_option("COMPILED", command.compiled)->required()->multi_option_policy(CLI::MultiOptionPolicy::Throw);
+  app.add_flag("--json", command.json, "Print the result as JSON");
+  app.add_flag_callback("--no-disassembly", [&] { command.disassembly = false; }, "Leave out the commands");
+  addSystemFlags(app, command.system);
+  if (auto printed = parseWith(app, std::move(arguments))) return *printed;
+  return command;
+}
+
+}  // namespace
+
+Command parseArguments(std::vector<std::string> arguments) {
+  const std::string first = arguments.empty() ? "" : arguments[0];
+  if (first != "verify" && first != "inspect") return parseCompile(std::move(arguments));
+  arguments.erase(arguments.begin());
+  return first == "verify" ? parseVerify(std::move(arguments)) : parseInspect(std::move(arguments));
+}
+
+}  // namespace lateen

@@ -1,0 +1,165 @@
+#include "cli/command_line.h"
+
+#include <algorithm>
+
+#include "api/api.h"
+#include "api/failure.h"
+#include "cli/arguments.h"
+#include "formats/npy/npy.h"
+#include "report/format.h"
+#include "report/json.h"
+#include "report/text.h"
+#include "report/views.h"
+
+namespace lateen {
+namespace {
+
+enum ExitStatus : uint8_t { kSuccess, kBadInput, kBadUsage, kOwnFault };
+
+std::string pathIn(const std::string& folder, const std::string& name) {
+  return folder.empty() || folder.ends_with('/') ? folder + name : folder + '/' + name;
+}
+
+std::string renderView(std::string_view view, const CompileResult& result) {
+  const Report& report = result.report;
+  if (view == "config") return renderConfigView(report);
+  if (view == "graph") return renderGraphView(report);
+  if (view == "quantization") return renderQuantizationView(report);
+  if (view == "schedule") return renderScheduleView(report);
+  if (view == "allocation") return renderAllocationView(report);
+  if (view == "weights") return renderWeightsView(report);
+  if (view == "cycle-estimate") return renderCyclesView(report);
+  if (view == "performance") return renderPerformanceView(report);
+  return renderSteps(inspectModel(result.compiled, report.system), view == "register-command-stream");
+}
+
+// One call operator for each Command.
+class CommandRunner {
+ public:
+  explicit CommandRunner(Host& host) : host_(host) {}
+
+  ExitStatus operator()(CompileCommand command) {
+    for (const std::string& note : command.notes) host_.print(formatText("Note: {}\n", note));
+    readConfigs(command.options.system.configs);
+    const CompileResult result = compile(SharedBytes(read(command.options.name)), command.options);
+    std::string text = renderText(result.report, command.showCpuOperations);
+    if (result.verification) text += '\n' + renderText(*result.verification);
+    for (const std::string& view : command.views) text += renderView(view, result);
+    text += '\n';
+    std::vector<FileToWrite> files;
+    for (const OutputFile& file : result.files) {
+      files.push_back({pathIn(command.outputFolder, file.name), file.bytes.span()});
+      text += formatText("Wrote {}\n", printable(files.back().path));
+    }
+    host_.writeFiles(files);
+    host_.print(text);
+    return kSuccess;
+  }
+
+  ExitStatus operator()(const VerifyCommand& command) {
+    const SharedBytes original(read(command.original));
+    const SharedBytes compiled(read(command.compiled));
+    std::vector<Bytes> inputs;
+    inputs.reserve(command.inputs.size());
+    for (const std::string& path : command.inputs) inputs.push_back(read(path));
+    const Verification verification = verify(original, compiled, inputs, command.options);
+    if (!command.outputFolder.empty()) saveOutputs(verification, command.outputFolder);
+    host_.print(command.json ? renderJson(verification) : renderText(verification));
+    return verification.passed ? kSuccess : kBadInput;
+  }
+
+  ExitStatus operator()(InspectCommand command) {
+    readConfigs(command.system.configs);
+    const auto [inspection, system] = inspect(SharedBytes(read(command.compiled)), command.system, command.disassembly);
+    host_.print(command.json ? renderJson(inspection, system) : renderText(inspection, system));
+    if (command.disassembly && !command.json) host_.print(renderSteps(inspection, true));
+    return kSuccess;
+  }
+
+  ExitStatus operator()(const PrintCommand& command) {
+    host_.print(command.text);
+    return kSuccess;
+  }
+
+  ExitStatus operator()(const ListConfigsCommand& command) {
+    std::string text = formatText("Configurations defined in {}:\n", printable(command.file));
+    for (const IniSection& section : readIni(configText(command.file), command.file)) {
+      text += formatText("   {}\n", printable(section.name));
+    }
+    return (*this)(PrintCommand{text});
+  }
+
+  ExitStatus operator()(const OperatorsReportCommand& /*command*/) {
+    failInput("This release has no list of supported operators.");
+  }
+
+ private:
+  Bytes read(const std::string& path) {
+    std::optional<Bytes> bytes = host_.readFile(path);
+    if (!bytes) failInput("There is no file '{}'.", path);
+    return std::move(*bytes);
+  }
+
+  // As in Vela, "Arm/vela.ini" is the built-in file, and "./Arm/vela.ini" one on the disk.
+  std::string configText(const std::string& path) {
+    std::string name = path;
+    std::ranges::replace(name, '\\', '/');
+    for (const ConfigFile& file : builtInConfigFiles()) {
+      if (file.name == name) return file.text;
+    }
+    const Bytes bytes = read(path);
+    return {bytes.begin(), bytes.end()};
+  }
+
+  void readConfigs(std::vector<ConfigFile>& configs) {
+    for (ConfigFile& config : configs) config.text = configText(config.name);
+  }
+
+  void saveOutputs(const Verification& verification, const std::string& folder) {
+    std::vector<SharedBytes> contents;
+    std::vector<FileToWrite> files;
+    for (size_t index = 0; index < verification.outputs.size(); ++index) {
+      const OutputComparison& output = verification.outputs[index];
+      Shape shape = output.shape;
+      shape.insert(shape.begin(), verification.runs);
+      for (const auto& [side, bytes] : {std::pair{"expected", &output.expected}, std::pair{"actual", &output.actual}}) {
+        // A side that could not be run to the end has nothing to save.
+        if (output.type == DataType::Opaque || std::ssize(*bytes) != elementCount(shape) * byteSize(output.type))
+          continue;
+        contents.emplace_back(writeNpy({output.type, shape, *bytes}));
+        files.push_back({pathIn(folder, formatText("{}_{}.npy", side, index)), contents.back().span()});
+      }
+    }
+    host_.writeFiles(files);
+  }
+
+  Host& host_;
+};
+
+// A message may have several lines, and may quote a model's names.
+std::string errorText(std::string_view message) {
+  std::string text = "Error: ";
+  for (size_t start = 0; start < message.size();) {
+    const size_t end = std::min(message.find('\n', start), message.size());
+    text += printable(message.substr(start, end - start)) + '\n';
+    start = end + 1;
+  }
+  return text;
+}
+
+}  // namespace
+
+int runCommandLine(const std::vector<std::string>& arguments, Host& host) {
+  try {
+    return std::visit(CommandRunner(host), parseArguments(arguments));
+  } catch (const UsageError& error) {
+    host.printError(errorText(error.what()) + "See 'lateen --help'.\n");
+    return kBadUsage;
+  } catch (...) {
+    const Failure failure = currentFailure();
+    host.printError(errorText(failure.message));
+    return failure.kind == "internal" ? kOwnFault : kBadInput;
+  }
+}
+
+}  // namespace lateen

@@ -1,0 +1,146 @@
+#include "config/built_in.h"
+
+#include <array>
+
+#include "base/error.h"
+#include "base/spelling.h"
+
+namespace lateen {
+namespace {
+
+struct BuiltInMemory {
+  std::string_view kind;
+  double clockScale;
+  int burstLength;
+  int readLatency;
+  int writeLatency;
+  int maxReads = 0;  // 0: not published
+  int maxWrites = 0;
+  int portsUsed = 1;
+};
+
+struct BuiltInSystem {
+  std::string_view name;
+  int megahertz;
+  BuiltInMemory axi0;
+  BuiltInMemory axi1;
+};
+
+constexpr std::string_view kSram = "Sram";
+constexpr std::string_view kDram = "Dram";
+constexpr std::string_view kFlash = "OffChipFlash";
+
+constexpr std::array<BuiltInSystem, 11> kArmSystems{{
+    {"Ethos_U55_Deep_Embedded", 200, {kSram, 1, 32, 32, 32, 8, 8}, {kFlash, 0.0625, 128, 64, 0, 2}},
+    {"Ethos_U55_High_End_Embedded", 500, {kSram, 1, 32, 32, 32, 4, 4}, {kFlash, 0.125, 128, 64, 0, 2}},
+    {"Ethos_U65_Embedded", 500, {kSram, 1, 32, 32, 32, 8, 8}, {kFlash, 0.0625, 128, 64, 0, 2}},
+    {"Ethos_U65_Mid_End", 500, {kSram, 1, 32, 32, 32, 8, 8}, {kDram, 0.46875, 128, 500, 250, 12, 6}},
+    {"Ethos_U65_High_End", 1000, {kSram, 1, 32, 32, 32, 16, 16}, {kDram, 0.234375, 128, 500, 250, 24, 12}},
+    {"Ethos_U65_Client_Server", 1000, {kSram, 1, 32, 32, 32, 16, 16}, {kDram, 0.75, 128, 500, 250, 24, 12}},
+    {"Ethos_U85_SYS_Flash_Low", 200, {kSram, 1, 64, 8, 8, 8, 8, 2}, {kFlash, 0.0625, 128, 32, 0, 2}},
+    {"Ethos_U85_SYS_Flash_High", 500, {kSram, 1, 64, 32, 32, 8, 8, 2}, {kFlash, 0.0625, 128, 64, 0, 2}},
+    {"Ethos_U85_SYS_DRAM_Low", 500, {kSram, 1, 64, 16, 16, 8, 8, 2}, {kDram, 0.46875, 128, 500, 250, 24, 12}},
+    {"Ethos_U85_SYS_DRAM_Mid", 1000, {kSram, 1, 64, 32, 32, 8, 8, 2}, {kDram, 0.75, 128, 500, 250, 64, 32}},
+    {"Ethos_U85_SYS_DRAM_High", 1000, {kSram, 1, 64, 32, 32, 8, 8, 4}, {kDram, 0.75, 128, 500, 250, 64, 32, 2}},
+}};
+
+// The timings are those in the vendors' published build scripts.
+constexpr std::array<BuiltInSystem, 5> kBoardSystems{{
+    {"Grove_Vision_AI_V2", 400, {kSram, 1, 32, 16, 16}, {kFlash, 0.015625, 32, 64, 64}},
+    {"Alif_Ensemble_HP", 400, {kSram, 0.762, 8, 29, 29}, {kFlash, 0.121, 16, 60, 60}},
+    {"Alif_Ensemble_HE", 160, {kSram, 1, 8, 13, 13}, {kFlash, 0.303, 16, 24, 24}},
+    {"OpenMV_AE3", 400, {kSram, 0.762, 8, 29, 29}, {kFlash, 0.052, 16, 108, 108}},
+    {"Nuvoton_M55M1", 200, {kSram, 1, 32, 32, 32}, {kFlash, 0.125, 128, 64, 64}},
+}};
+
+std::string memoryLines(const BuiltInMemory& memory) {
+  std::string text =
+      formatText("{0}_clock_scale={1}\n{0}_burst_length={2}\n{0}_read_latency={3}\n{0}_write_latency={4}\n",
+                 memory.kind, memory.clockScale, memory.burstLength, memory.readLatency, memory.writeLatency);
+  if (memory.maxReads > 0) text += formatText("{}_max_reads={}\n", memory.kind, memory.maxReads);
+  if (memory.maxWrites > 0) text += formatText("{}_max_writes={}\n", memory.kind, memory.maxWrites);
+  if (memory.portsUsed > 1) text += formatText("{}_ports_used={}\n", memory.kind, memory.portsUsed);
+  return text;
+}
+
+std::string systemSections(std::span<const BuiltInSystem> systems) {
+  std::string text;
+  for (const auto& [name, megahertz, axi0, axi1] : systems) {
+    text += formatText("[System_Config.{}]\ncore_clock={}e6\naxi0_port={}\naxi1_port={}\n{}{}\n", name, megahertz,
+                       axi0.kind, axi1.kind, memoryLines(axi0), memoryLines(axi1));
+  }
+  return text;
+}
+
+std::string memoryModeSections() {
+  const auto mode = [](std::string_view name, int constantPort, int arenaPort) {
+    return formatText("[Memory_Mode.{}]\nconst_mem_area=Axi{}\narena_mem_area=Axi{}\ncache_mem_area=Axi0\n\n", name,
+                      constantPort, arenaPort);
+  };
+  std::string text = mode("Sram_Only", 0, 0) + mode("Shared_Sram", 1, 0) + mode("Dedicated_Sram", 1, 1);
+  for (const int kibibytes : {256, 384, 512}) {
+    text += formatText("[Memory_Mode.Dedicated_Sram_{}KB]\ninherit=Memory_Mode.Dedicated_Sram\narena_cache_size={}\n\n",
+                       kibibytes, kibibytes << 10);
+  }
+  return text;
+}
+
+}  // namespace
+
+std::vector<ConfigFile> builtInConfigFiles() {
+  return {{"Arm/vela.ini", systemSections(kArmSystems) + memoryModeSections()},
+          {"Lateen/boards.ini", systemSections(kBoardSystems)}};
+}
+
+std::span<const Board> boards() {
+  static constexpr std::array<Board, 8> kBoards{{
+      {"grove-vision-ai-v2", "Grove Vision AI V2",
+       "Seeed's camera module, with a Himax WiseEye2. Firmware may leave about 1.1 MB of the chip's 2 MB of SRAM.",
+       "ethos-u55-64", "Grove_Vision_AI_V2", "Shared_Sram", 1'135'736},
+      {"alif-ensemble-hp", "Alif Ensemble, high-performance core",
+       "The budget is the 2 MiB that Alif's build scripts use.", "ethos-u55-256", "Alif_Ensemble_HP", "Shared_Sram",
+       2 << 20},
+      {"alif-ensemble-he", "Alif Ensemble, high-efficiency core",
+       "The budget is the 2 MiB that Alif's build scripts use.", "ethos-u55-128", "Alif_Ensemble_HE", "Shared_Sram",
+       2 << 20},
+      {"openmv-ae3", "OpenMV AE3",
+       "Its high-performance core. The budget of 2 MiB leaves room for firmware in the smaller of its two SRAM banks.",
+       "ethos-u55-256", "OpenMV_AE3", "Shared_Sram", 2 << 20},
+      {"nuvoton-m55m1", "Nuvoton M55M1",
+       "The budget of 1 MiB leaves firmware the rest of the chip's 1,344 KiB of SRAM.", "ethos-u55-256",
+       "Nuvoton_M55M1", "Shared_Sram", 1 << 20},
+      {"nxp-imx93", "NXP i.MX 93", "Tensors live in DRAM, and 384 KiB of SRAM is the NPU's cache.", "ethos-u65-256",
+       "Ethos_U65_High_End", "Dedicated_Sram", 384 << 10},
+      {"corstone-300", "Arm Corstone-300", "Arm's reference design. The budget is the 2 MiB that its examples use.",
+       "ethos-u55-128", "Ethos_U55_High_End_Embedded", "Shared_Sram", 2 << 20},
+      {"corstone-315", "Arm Corstone-315",
+       "Arm's reference design. Tensors live in DRAM, and 384 KiB of SRAM is the NPU's cache.", "ethos-u65-256",
+       "Ethos_U65_High_End", "Dedicated_Sram", 384 << 10},
+  }};
+  return kBoards;
+}
+
+const Board& findBoard(std::string_view name) {
+  // "Grove Vision AI V2" and "grove_vision_ai_v2" name the same board.
+  const auto letters = [](std::string_view text) {
+    std::string kept = toLower(text);
+    std::erase_if(kept, [](char letter) { return std::string_view(" -_.,").find(letter) != std::string_view::npos; });
+    return kept;
+  };
+  std::vector<std::string> names;
+  for (const Board& board : boards()) {
+    if (letters(board.name) == letters(name) || letters(board.title) == letters(name)) return board;
+    names.emplace_back(board.name);
+  }
+  failInput("There is no board '{}'. {}", name, suggestOneOf(name, names));
+}
+
+std::string_view defaultSystemConfig(NpuFamily family) {
+  return family == NpuFamily::U55 ? "Ethos_U55_High_End_Embedded" : "Ethos_U65_Client_Server";
+}
+
+std::string_view defaultMemoryMode(NpuFamily family) {
+  return family == NpuFamily::U55 ? "Shared_Sram" : "Dedicated_Sram_384KB";
+}
+
+}  // namespace lateen

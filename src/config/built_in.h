@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "target/accelerator.h"
+
+namespace lateen {
+
+struct ConfigFile {
+  std::string name;
+  std::string text;
+};
+
+// "Arm/vela.ini" has Arm's reference systems and memory modes, and "Lateen/boards.ini" the boards' systems.
+std::vector<ConfigFile> builtInConfigFiles();
+
+struct Board {
+  std::string_view name;  // as `--board` takes it
+  std::string_view title;
+  std::string_view description;
+  std::string_view accelerator;
+  std::string_view systemConfig;
+  std::string_view memoryMode;
+  int64_t sramBudget;  // a default: how much is really free depends on the firmware
+};
+
+std::span<const Board> boards();
+// Throws InputError, with a suggestion, for an unknown one.
+const Board& findBoard(std::string_view name);
+
+// The same as Vela's.
+inline constexpr std::string_view kDefaultAccelerator = "ethos-u55-256";
+std::string_view defaultSystemConfig(NpuFamily family);
+std::string_view defaultMemoryMode(NpuFamily family);
+
+}  // namespace lateen

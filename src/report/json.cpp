@@ -1,0 +1,307 @@
+#include "report/json.h"
+
+#include <nlohmann/json.hpp>
+
+#include "base/optimisations.h"
+#include "config/catalogue.h"
+#include "report/summary.h"
+#include "simulate/inspect.h"
+#include "verify/verify.h"
+
+namespace lateen {
+namespace {
+
+struct JsonField {
+  const char* key;
+  Json value;
+};
+
+Json objectOf(std::initializer_list<JsonField> fields) {
+  Json object = Json::object();
+  for (const JsonField& field : fields) object[field.key] = field.value;
+  return object;
+}
+
+template <typename Items, typename Convert>
+Json arrayOf(const Items& items, Convert convert) {
+  Json array = Json::array();
+  for (const auto& item : items) array.push_back(convert(item));
+  return array;
+}
+
+template <typename T>
+Json valueOrNull(const std::optional<T>& value) {
+  return value ? Json(*value) : Json();
+}
+
+Json memoryJson(const Memory& memory) {
+  return objectOf({{"kind", toString(memory.kind)},
+                   {"clockScale", memory.clockScale},
+                   {"burstLength", memory.burstLength},
+                   {"readLatency", memory.readLatency},
+                   {"writeLatency", memory.writeLatency}});
+}
+
+Json systemJson(const System& system) {
+  return objectOf({{"accelerator", system.accelerator.name},
+                   {"systemConfig", system.configName},
+                   {"memoryMode", system.memoryModeName},
+                   {"coreClock", system.coreClock},
+                   {"memories", arrayOf(system.memories, memoryJson)},
+                   {"constantPort", system.constantPort},
+                   {"arenaPort", system.arenaPort},
+                   {"cachePort", system.cachePort},
+                   {"dedicatedCache", system.hasDedicatedCache()},
+                   {"sramBudget", valueOrNull(system.sramBudget)}});
+}
+
+Json memoryReportJson(const MemoryReport& memory) {
+  return objectOf({{"fits", memory.fits},
+                   {"sramBytes", memory.sramBytes},
+                   {"leastSramBytes", memory.leastSramBytes},
+                   {"arenaBytes", memory.arenaBytes},
+                   {"cacheBytes", memory.cacheBytes},
+                   {"liveBytes", memory.liveBytes},
+                   {"readOnlyBytes", memory.readOnlyBytes},
+                   {"weightBytes", memory.weightBytes},
+                   {"originalWeightBytes", memory.originalWeightBytes},
+                   {"commandBytes", memory.commandBytes},
+                   {"fileBytes", memory.fileBytes},
+                   {"peakTime", memory.peakTime},
+                   {"aliveAtPeak", memory.aliveAtPeak}});
+}
+
+Json reasonJson(const CpuReason& reason) {
+  return objectOf(
+      {{"rule", reason.rule}, {"requirement", reason.requirement}, {"found", reason.found}, {"remedy", reason.remedy}});
+}
+
+Json operatorJson(const OperatorReport& op) {
+  return objectOf({{"type", op.type},
+                   {"name", op.name},
+                   {"inputs", op.inputs},
+                   {"outputs", op.outputs},
+                   {"site", toString(op.site)},
+                   {"cpuReason", op.cpuReason ? reasonJson(*op.cpuReason) : Json()},
+                   {"errorBound", op.errorBound},
+                   {"inexactReason", op.inexactReason},
+                   {"macs", op.macs},
+                   {"cycles", op.cycles},
+                   {"computeCycles", op.computeCycles},
+                   {"trafficCycles", op.trafficCycles},
+                   {"bound", toString(op.bound)},
+                   {"sramBytes", op.sramBytes},
+                   {"weightBytes", op.weightBytes},
+                   {"kernels", op.kernels}});
+}
+
+Json tensorJson(const TensorReport& tensor) {
+  return objectOf({{"index", tensor.index},
+                   {"name", tensor.name},
+                   {"type", tensor.type},
+                   {"shape", tensor.shape},
+                   {"isConstant", tensor.isConstant},
+                   {"scale", valueOrNull(tensor.scale)},
+                   {"zeroPoint", tensor.zeroPoint}});
+}
+
+Json stepJson(const StepReport& step) {
+  return objectOf({{"part", step.part},
+                   {"firstWord", step.firstWord},
+                   {"endWord", step.endWord},
+                   {"source", step.source},
+                   {"isTransfer", step.isTransfer}});
+}
+
+Json blockJson(const ArenaBlock& block) {
+  return objectOf({{"kind", toString(block.kind)},
+                   {"name", block.name},
+                   {"source", block.source},
+                   {"inCache", block.inCache},
+                   {"offset", block.offset},
+                   {"size", block.size},
+                   {"first", block.first},
+                   {"last", block.last}});
+}
+
+Json pointJson(const CurvePoint& point) { return objectOf({{"sramBytes", point.sramBytes}, {"cycles", point.cycles}}); }
+
+Json comparisonJson(const OutputComparison& output) {
+  return objectOf({{"name", output.name},
+                   {"type", toString(output.type)},
+                   {"shape", output.shape},
+                   {"compared", output.compared},
+                   {"mismatches", output.mismatches},
+                   {"largestDifference", output.largestDifference}});
+}
+
+Json cpuOperatorJson(const InspectedCpuOperator& op) {
+  return objectOf(
+      {{"subgraph", op.subgraph}, {"operatorIndex", op.operatorIndex}, {"type", op.type}, {"name", op.name}});
+}
+
+Json hazardJson(const Hazard& hazard) {
+  return objectOf({{"kind", toString(hazard.kind)}, {"word", hazard.word}, {"message", hazard.message}});
+}
+
+Json commandJson(const DisassembledCommand& command) {
+  return objectOf({{"word", command.word}, {"text", command.text}});
+}
+
+Json partJson(const InspectedPart& part) {
+  Json json = objectOf({{"subgraph", part.subgraph},
+                        {"operatorIndex", part.operatorIndex},
+                        {"commandBytes", part.commandBytes},
+                        {"cycles", part.estimate.cycles},
+                        {"hazards", arrayOf(part.hazards, hazardJson)}});
+  Json& steps = json["steps"] = Json::array();
+  for (size_t index = 0; index < part.summaries.size(); ++index) {
+    const StepEstimate& step = part.estimate.steps[index];
+    steps.push_back(objectOf({{"firstWord", step.firstWord},
+                              {"endWord", step.endWord},
+                              {"isTransfer", step.isTransfer},
+                              {"cycles", step.cycles},
+                              {"summary", part.summaries[index]}}));
+  }
+  json["disassembly"] = arrayOf(part.disassembly, commandJson);
+  return json;
+}
+
+Json acceleratorJson(const Accelerator& accelerator) {
+  return objectOf({{"name", accelerator.name},
+                   {"description", describe(accelerator)},
+                   {"defaultSystemConfig", defaultSystemConfig(accelerator.family)},
+                   {"defaultMemoryMode", defaultMemoryMode(accelerator.family)}});
+}
+
+Json boardJson(const Board& board) {
+  return objectOf({{"name", board.name},
+                   {"title", board.title},
+                   {"description", board.description},
+                   {"accelerator", board.accelerator},
+                   {"systemConfig", board.systemConfig},
+                   {"memoryMode", board.memoryMode},
+                   {"arenaCacheSize", board.sramBudget}});
+}
+
+Json sectionJson(const DescribedSection& section) {
+  return objectOf({{"name", section.listing.name},
+                   {"description", section.description},
+                   {"file", section.listing.file},
+                   {"builtIn", section.listing.isBuiltIn}});
+}
+
+Json memoryModeJson(const DescribedSection& section) {
+  Json json = sectionJson(section);
+  json["arenaCacheSize"] = valueOrNull(section.arenaCacheSize);
+  return json;
+}
+
+Json combinationJson(const Combination& combination) {
+  return objectOf({{"accelerator", combination.accelerator},
+                   {"systemConfig", combination.systemConfig},
+                   {"memoryModes", combination.memoryModes}});
+}
+
+Json goalJson(const GoalDescription& goal) {
+  return objectOf({{"name", goal.name}, {"description", goal.description}});
+}
+
+Json configFileJson(const ConfigFile& file) { return objectOf({{"name", file.name}, {"text", file.text}}); }
+
+Json warningJson(const ConfigWarning& warning) {
+  return objectOf({{"message", warning.message}, {"file", warning.place.file}, {"line", warning.place.line}});
+}
+
+}  // namespace
+
+Json toJson(const Report& report, const Verification* verification) {
+  Json json = objectOf({{"version", kJsonVersion},
+                        {"compiler", kCompilerName},
+                        {"network", report.network},
+                        {"commandLine", report.commandLine},
+                        {"system", systemJson(report.system)},
+                        {"goal", report.goal},
+                        {"memory", memoryReportJson(report.memory)},
+                        {"cycles", report.cycles},
+                        {"seconds", estimatedSeconds(report)},
+                        {"macs", report.macs},
+                        {"npuParts", report.npuParts},
+                        {"warnings", report.warnings},
+                        {"inputs", report.inputs},
+                        {"outputs", report.outputs}});
+  for (const Site site : {Site::Npu, Site::Cpu, Site::Removed}) {
+    json["operatorCounts"][std::string(toString(site))] = countOperators(report, site);
+  }
+  if (verification) json["verification"] = toJson(*verification);
+  // An ordered object copies its members when it grows, so the long lists go in once it has every key.
+  for (const char* key : {"curve", "operators", "tensors", "steps", "arena", "operatorAtTime"}) json[key] = nullptr;
+  json["curve"] = arrayOf(report.curve, pointJson);
+  json["operators"] = arrayOf(report.operators, operatorJson);
+  json["tensors"] = arrayOf(report.tensors, tensorJson);
+  json["steps"] = arrayOf(report.steps, stepJson);
+  json["arena"] = arrayOf(report.arena, blockJson);
+  json["operatorAtTime"] = report.operatorAtTime;
+  return json;
+}
+
+Json toJson(const Verification& verification) {
+  return objectOf({{"version", kJsonVersion},
+                   {"passed", verification.passed},
+                   {"runs", verification.runs},
+                   {"npuOperators", verification.npuOperators},
+                   {"outputs", arrayOf(verification.outputs, comparisonJson)},
+                   {"boundaries", arrayOf(verification.boundaries, comparisonJson)},
+                   {"hazards", verification.hazards},
+                   {"faults", verification.faults},
+                   {"notes", verification.notes}});
+}
+
+Json toJson(const Inspection& inspection, const System& system) {
+  Json json = objectOf({{"version", kJsonVersion},
+                        {"accelerator", inspection.accelerator ? Json(inspection.accelerator->name) : Json()},
+                        {"system", systemJson(system)},
+                        {"sramBytes", system.hasDedicatedCache() ? inspection.cacheBytes : inspection.arenaBytes},
+                        {"arenaBytes", inspection.arenaBytes},
+                        {"cacheBytes", inspection.cacheBytes},
+                        {"readOnlyBytes", inspection.readOnlyBytes + inspection.commandBytes},
+                        {"commandBytes", inspection.commandBytes},
+                        {"fileBytes", inspection.fileBytes},
+                        {"cycles", inspection.cycles},
+                        {"seconds", static_cast<double>(inspection.cycles) / system.coreClock},
+                        {"cpuOperators", arrayOf(inspection.cpuOperators, cpuOperatorJson)}});
+  json["parts"] = arrayOf(inspection.parts, partJson);
+  return json;
+}
+
+Json toJson(const Catalogue& catalogue) {
+  return objectOf({{"version", kJsonVersion},
+                   {"compiler", kCompilerName},
+                   {"accelerators", arrayOf(accelerators(), acceleratorJson)},
+                   {"boards", arrayOf(boards(), boardJson)},
+                   {"systemConfigs", arrayOf(catalogue.systemConfigs, sectionJson)},
+                   {"memoryModes", arrayOf(catalogue.memoryModes, memoryModeJson)},
+                   {"combinations", arrayOf(catalogue.combinations, combinationJson)},
+                   {"goals", arrayOf(kGoals, goalJson)},
+                   {"optimisations", kOptimisationNames},
+                   {"configFiles", arrayOf(builtInConfigFiles(), configFileJson)},
+                   {"warnings", arrayOf(catalogue.warnings, warningJson)}});
+}
+
+std::string jsonText(const Json& json, bool indented) {
+  return json.dump(indented ? 1 : -1, ' ', false, Json::error_handler_t::replace);
+}
+
+std::string validUtf8(const std::string& text) { return Json::parse(jsonText(text, false)).get<std::string>(); }
+
+std::string renderJson(const Report& report, const Verification* verification) {
+  return jsonText(toJson(report, verification), true) + '\n';
+}
+
+std::string renderJson(const Verification& verification) { return jsonText(toJson(verification), true) + '\n'; }
+
+std::string renderJson(const Inspection& inspection, const System& system) {
+  return jsonText(toJson(inspection, system), true) + '\n';
+}
+
+}  // namespace lateen

@@ -1,0 +1,146 @@
+#include "report/text.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "report/format.h"
+#include "report/summary.h"
+
+namespace lateen {
+namespace {
+
+constexpr size_t kMostListed = 20;
+
+std::string listLines(const std::vector<std::string>& lines, size_t most, std::string_view indent) {
+  std::string text;
+  for (size_t i = 0; i < std::min(most, lines.size()); ++i) text += formatText("{}{}\n", indent, printable(lines[i]));
+  if (lines.size() > most) text += formatText("{}and {} more\n", indent, lines.size() - most);
+  return text;
+}
+
+std::string fittingSection(const Report& report) {
+  if (report.memory.fits) return {};
+  std::vector<std::string> names(report.memory.aliveAtPeak.size());
+  std::ranges::transform(report.memory.aliveAtPeak, names.begin(), shortName);
+  return formatText("\n{}\nAlive at the peak, largest first:\n{}", adviceOnFitting(report),
+                    listLines(names, kMostListed, "  "));
+}
+
+std::string cpuSection(const Report& report, size_t most) {
+  std::string text;
+  bool isCut = false;
+  for (const auto& [type, reason, operators] : groupCpuOperators(report)) {
+    isCut |= operators.size() > most;
+    text += formatText("\nOn the CPU: {} x {}\n  Rule '{}': {}\n{}  Remedy: {}\n", operators.size(), shortName(type),
+                       reason.rule, reason.requirement, listLines(operators, most, "    "), reason.remedy);
+  }
+  return isCut ? text + "\n--show-cpu-operations lists them all.\n" : text;
+}
+
+std::string inexactSection(const Report& report, size_t most) {
+  const std::vector<std::string> lines = describeInexactOperators(report);
+  return lines.empty() ? "" : formatText("\n{}\n{}", kInexactAdvice, listLines(lines, most, "  "));
+}
+
+std::string comparisonLine(const OutputComparison& output) {
+  const std::string result = output.mismatches == 0
+                                 ? formatText("all {} equal", counted(output.compared, "value"))
+                                 : formatText("{} of {} differ, by at most {:g}", groupedDigits(output.mismatches),
+                                              counted(output.compared, "value"), output.largestDifference);
+  return formatText("{} ({} {}): {}", shortName(output.name), toString(output.shape), toString(output.type), result);
+}
+
+std::string titledList(std::string_view title, const std::vector<std::string>& lines) {
+  return lines.empty() ? "" : formatText("{}:\n{}", title, listLines(lines, kMostListed, "  "));
+}
+
+}  // namespace
+
+std::string renderText(const Report& report, bool complete) {
+  const size_t most = complete ? report.operators.size() : kMostListed;
+  std::vector<std::vector<std::string>> rows;
+  for (const auto& [label, value, detail] : headlineFigures(report)) rows.push_back({label, value, detail});
+  std::string text = formatText("{}\n\n{} for {}, optimised for {}\n{}", verdictOf(report), printable(report.network),
+                                describeTarget(report.system), report.goal, textTable("lrl", rows));
+  text += fittingSection(report);
+  text += cpuSection(report, most);
+  text += inexactSection(report, most);
+  if (!report.warnings.empty()) text += "\n" + listLines(report.warnings, report.warnings.size(), "Warning: ");
+  return text;
+}
+
+std::string renderText(const Verification& verification) {
+  std::vector<std::string> outputs(verification.outputs.size());
+  std::ranges::transform(verification.outputs, outputs.begin(), comparisonLine);
+  std::vector<std::string> boundaries(verification.boundaries.size());
+  std::ranges::transform(verification.boundaries, boundaries.begin(), comparisonLine);
+  const auto differs = [](const OutputComparison& output) { return output.mismatches > 0; };
+  const bool isExact =
+      std::ranges::none_of(verification.outputs, differs) && std::ranges::none_of(verification.boundaries, differs);
+  std::string text = verification.passed ? formatText("Verified: {} over {}, with no hazard.\n",
+                                                      isExact ? "bit-exact" : "within the tolerance",
+                                                      counted(verification.runs, "inference"))
+                                         : "Verification FAILED.\n";
+  text += titledList("Outputs", outputs);
+  text += titledList("Inputs of operators that the reference does not know", boundaries);
+  text += titledList("Hazards", verification.hazards);
+  text += titledList("Faults in the file", verification.faults);
+  return text + listLines(verification.notes, verification.notes.size(), "");
+}
+
+std::string renderText(const Inspection& inspection, const System& system) {
+  const auto size = [](std::string label, int64_t bytes) {
+    return std::vector<std::string>{std::move(label), readableSize(bytes), groupedDigits(bytes) + " bytes"};
+  };
+  std::vector<std::string> cpuOperators;
+  cpuOperators.reserve(inspection.cpuOperators.size());
+  for (const InspectedCpuOperator& op : inspection.cpuOperators) {
+    cpuOperators.push_back(formatText("#{} {} {}", op.operatorIndex, op.type, shortName(op.name)));
+  }
+  if (!inspection.accelerator) {
+    return "Nothing in this model runs on an NPU. If it has not been compiled yet, compile it first.\n" +
+           titledList("On the CPU", cpuOperators);
+  }
+  std::vector<std::vector<std::string>> rows{size("Arena", inspection.arenaBytes)};
+  if (inspection.cacheBytes > 0) rows.push_back(size("Cache", inspection.cacheBytes));
+  rows.push_back(size("Constants", inspection.readOnlyBytes));
+  rows.push_back(size("Commands", inspection.commandBytes));
+  rows.push_back(size("File", inspection.fileBytes));
+  rows.push_back({"Time", readableTime(static_cast<double>(inspection.cycles) / system.coreClock),
+                  formatText("an estimate: {} NPU cycles on {}, {}", groupedDigits(inspection.cycles),
+                             printable(system.configName), printable(system.memoryModeName))});
+  std::vector<std::string> hazards;
+  for (size_t part = 0; part < inspection.parts.size(); ++part) {
+    for (const Hazard& hazard : inspection.parts[part].hazards) {
+      hazards.push_back(formatText("part {}, {}", part, toString(hazard)));
+    }
+  }
+  return formatText("Compiled for {}: {} and {}.\n{}{}{}", inspection.accelerator->name,
+                    counted(std::ssize(inspection.parts), "NPU part"),
+                    counted(std::ssize(cpuOperators), "CPU operator"), textTable("lrl", rows),
+                    titledList("On the CPU", cpuOperators), titledList("Hazards", hazards));
+}
+
+std::string renderSteps(const Inspection& inspection, bool withCommands) {
+  std::string text;
+  for (size_t index = 0; index < inspection.parts.size(); ++index) {
+    const InspectedPart& part = inspection.parts[index];
+    text += formatText("\nNPU part {} (operator {} of subgraph {}): an estimated {}\n", index, part.operatorIndex,
+                       part.subgraph, counted(part.estimate.cycles, "cycle"));
+    auto command = part.disassembly.begin();
+    const auto listCommandsBefore = [&](int32_t endWord) {
+      for (; withCommands && command != part.disassembly.end() && command->word < endWord; ++command) {
+        text += formatText("    {:6}  {}\n", command->word, command->text);
+      }
+    };
+    for (size_t step = 0; step < part.summaries.size(); ++step) {
+      const StepEstimate& estimate = part.estimate.steps[step];
+      text += formatText("  {}: {} ({})\n", step, part.summaries[step], counted(estimate.cycles, "cycle"));
+      listCommandsBefore(estimate.endWord);
+    }
+    listCommandsBefore(INT32_MAX);
+  }
+  return text;
+}
+
+}  // namespace lateen
