@@ -128,7 +128,6 @@ CompileResult compile(const SharedBytes& model, const CompileOptions& options, c
 
   CompileResult result{.report = compilation.report, .compiled = readOwnOutput(file)};
   Report& report = result.report;
-  rejectHazards(compilation, options.separateIoRegions);
   if (options.verify) result.verification = verifyOwnOutput(source, result.compiled, compilation, options, progress);
   if (isRaw) {
     file = SharedBytes(writeRaw(compilation.graph, compilation.arenaOffsets,

@@ -9,9 +9,6 @@ namespace lateen {
 // Reads the file as a stranger's would be read.
 Model readOwnOutput(const SharedBytes& file);
 
-// The simulator's checks that need no data.
-void rejectHazards(const Compilation& compilation, bool separateIoRegions);
-
 Verification verifyOwnOutput(const Model& source, const Model& compiled, const Compilation& compilation,
                              const CompileOptions& options, const Progress& progress);
 
