@@ -1,40 +1,82 @@
 #include "weights/encoder.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/error.h"
 #include "base/integers.h"
-#include "weights/stream_plan.h"
+#include "weights/alphabet_fitting.h"
+#include "weights/slicer.h"
+#include "weights/stream_writer.h"
 
 namespace lateen {
+namespace {
 
-Bytes encodeWeights(std::span<const int16_t> weights) {
+constexpr int64_t kStreamAlignment = 16;
+
+std::vector<uint16_t> codesOf(std::span<const int16_t> weights) {
   std::vector<uint16_t> codes(weights.size());
   std::ranges::transform(weights, codes.begin(), codeOf);
-  ensure(std::ranges::all_of(codes, [](uint16_t code) { return code < kCodeCount; }), "weights are within 255 of 0");
-  StreamPlan plan{.alphabets = {{}, {.zeroRuns = true}}};
-  for (size_t start = 0; start < codes.size(); start += 1024) {
-    const auto part = std::span(codes).subspan(start, std::min<size_t>(1024, codes.size() - start));
-    const auto zeros = static_cast<size_t>(std::ranges::count(part, 0));
-    const bool runs = zeros * 4 > part.size();
-    int sum = 0;
-    for (const uint16_t code : part) sum += code;
-    uint8_t shift = 0;
-    const int count = static_cast<int>(part.size() - (runs ? zeros : 0));
-    while (shift < kMaxValueShift && (sum > count << (shift + 1) || std::ranges::max(part) >> shift > kMaxQuotient)) {
-      ++shift;
-    }
-    plan.slices.push_back(
-        {.end = start + part.size(), .alphabet = runs ? 1 : 0, .restarts = true, .valueShift = shift});
+  return codes;
+}
+
+// A palette fitted to all the codes, and none, which is cheaper to return to; each with zero runs and without. Fitting
+// more palettes to the slices that come of these gains under 0.1%.
+std::vector<Alphabet> candidateAlphabets(std::span<const uint16_t> codes) {
+  constexpr int64_t kCodesPerZeroWorthRuns = 32;
+  const Histogram histogram = countCodes(codes);
+  std::vector<Alphabet> alphabets;
+  for (const bool zeroRuns : {false, true}) {
+    if (zeroRuns && histogram[0] * kCodesPerZeroWorthRuns < std::ssize(codes)) break;
+    alphabets.push_back(fitAlphabet(histogram, zeroRuns));
+    if (!alphabets.back().palette.empty()) alphabets.push_back(fitWithoutPalette(histogram, zeroRuns));
   }
-  return writeStream(codes, plan);
+  return alphabets;
+}
+
+// The zeros either get slices of their own, or join runs, for which every other weight then pays too.
+int64_t estimatePaddingBits(int64_t weights, int64_t zeros) {
+  int64_t bits = zeros * 5 / 4;
+  for (int shift = 0; shift <= kMaxRunShift; ++shift) bits = std::min(bits, weights * (shift + 1) + (zeros >> shift));
+  return bits;
+}
+
+}  // namespace
+
+Bytes encodeWeights(std::span<const int16_t> weights) {
+  ensure(std::ranges::all_of(weights, [](int16_t weight) { return weight >= -255 && weight <= 255; }),
+         "weights are within 255 of zero");
+  // Equal windows, each short enough to be one slice.
+  const size_t windows = std::max<size_t>(1, divideUp(weights.size(), Slicer::kMostCodes));
+  const size_t length = roundUp(divideUp(weights.size(), windows), Slicer::kCell);
+  Slicer slicer;
+  StreamWriter writer;
+  for (size_t start = 0; start < weights.size(); start += length) {
+    const std::vector<uint16_t> codes = codesOf(weights.subspan(start, std::min(length, weights.size() - start)));
+    writer.write(codes, slicer.slice(codes, candidateAlphabets(codes)).plan);
+  }
+  return std::move(writer).finish();
 }
 
 int64_t estimateEncodedBytes(std::span<const int16_t> weights, int64_t paddingZeros) {
-  const auto sample = weights.first(std::min<size_t>(weights.size(), 4096));
-  const int64_t bytes =
-      std::ssize(encodeWeights(sample)) * std::ssize(weights) / std::max<int64_t>(1, std::ssize(sample));
-  return roundUp<int64_t>(bytes + paddingZeros / 8, 16);
+  constexpr int64_t kSampleCells = 256;
+  constexpr int64_t kCell = Slicer::kCell;
+  const int64_t count = std::ssize(weights);
+  std::vector<int16_t> sample;
+  if (count <= kSampleCells * kCell) {
+    sample.assign(weights.begin(), weights.end());
+  } else {
+    for (int64_t cell = 0; cell < kSampleCells; ++cell) {
+      const auto start = weights.begin() + static_cast<ptrdiff_t>((count - kCell) * cell / (kSampleCells - 1));
+      sample.insert(sample.end(), start, start + kCell);
+    }
+  }
+  int64_t bits = estimatePaddingBits(count, paddingZeros);
+  if (count > 0) {
+    const std::vector<uint16_t> codes = codesOf(sample);
+    bits += Slicer().slice(codes, candidateAlphabets(codes)).bits * count / std::ssize(codes);
+  }
+  return roundUp(bits / 8 + 1, kStreamAlignment);
 }
 
 }  // namespace lateen

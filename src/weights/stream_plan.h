@@ -3,10 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <cstdlib>
-#include <span>
 #include <vector>
-
-#include "base/bytes.h"
 
 namespace lateen {
 
@@ -63,8 +60,5 @@ struct StreamPlan {
   std::vector<Alphabet> alphabets;
   std::vector<Slice> slices;
 };
-
-// Throws InternalError if the plan cannot express the codes.
-Bytes writeStream(std::span<const uint16_t> codes, const StreamPlan& plan);
 
 }  // namespace lateen

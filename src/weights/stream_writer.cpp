@@ -1,35 +1,12 @@
+#include "weights/stream_writer.h"
+
 #include <algorithm>
-#include <bit>
 #include <utility>
 
 #include "base/error.h"
-#include "weights/stream_plan.h"
 
 namespace lateen {
 namespace {
-
-// Lowest bit first.
-class BitWriter {
- public:
-  // At most 56 bits.
-  void put(uint64_t value, int bits) {
-    if (size_ + sizeof(pending_) > bytes_.size()) bytes_.resize(2 * bytes_.size() + 256);
-    pending_ |= value << pendingBits_;
-    pendingBits_ += bits;
-    store(bytes_.data() + size_, pending_);
-    size_ += pendingBits_ / 8;
-    pending_ >>= pendingBits_ & ~7;
-    pendingBits_ &= 7;
-  }
-  [[nodiscard]] bool atMultipleOf16Bytes() const { return pendingBits_ == 0 && size_ % 16 == 0; }
-  Bytes finish() && { return {bytes_.begin(), bytes_.begin() + static_cast<ptrdiff_t>(size_)}; }
-
- private:
-  Bytes bytes_;
-  size_t size_ = 0;
-  uint64_t pending_ = 0;
-  int pendingBits_ = 0;
-};
 
 // Deals symbols out in chunks of unary slots. A symbol's quotient may span chunks; its low bits follow a chunk later.
 template <typename Symbol>
@@ -102,13 +79,14 @@ class ChunkedSymbols {
   uint32_t sent_ = 0;  // of the current symbol's quotient
 };
 
-class StreamWriter {
+class PlanWriter {
  public:
-  StreamWriter(std::span<const uint16_t> codes, const StreamPlan& plan) : codes_(codes), plan_(plan) {
+  PlanWriter(std::span<const uint16_t> codes, const StreamPlan& plan, BitWriter& out)
+      : codes_(codes), plan_(plan), out_(out) {
     for (const Alphabet& alphabet : plan.alphabets) indices_.push_back(alphabet.indices());
   }
 
-  Bytes write() && {
+  void write() {
     Slice previous{.alphabet = -1};
     for (const Slice& slice : plan_.slices) {
       ensure(slice.restarts || slice.alphabet == previous.alphabet, "a slice states a new alphabet");
@@ -119,10 +97,6 @@ class StreamWriter {
       previous = slice;
     }
     ensure(previous.end == codes_.size(), "the slices cover the weights");
-    // Ones are both the end mark and the padding.
-    out_.put(7, 3);
-    while (!out_.atMultipleOf16Bytes()) out_.put(1, 1);
-    return std::move(out_).finish();
   }
 
  private:
@@ -218,30 +192,20 @@ class StreamWriter {
   std::vector<std::array<uint16_t, kCodeCount>> indices_;
   std::vector<uint16_t> values_;
   std::vector<uint32_t> runs_;
-  BitWriter out_;
+  BitWriter& out_;
 };
 
 }  // namespace
 
-int Alphabet::plainBits() const {
-  return palette.empty() ? codeBits : static_cast<int>(std::bit_width(palette.size() - 1));
+void StreamWriter::write(std::span<const uint16_t> codes, const StreamPlan& plan) {
+  PlanWriter(codes, plan, out_).write();
 }
 
-int Alphabet::indexLimit(IndexCoding coding, int shift) const {
-  if (coding == IndexCoding::Plain) return palette.empty() ? 1 << codeBits : static_cast<int>(palette.size());
-  return std::min(kCodeCount, ((coding == IndexCoding::Rice ? kMaxQuotient : kMaxTruncatedQuotient) + 1) << shift);
+Bytes StreamWriter::finish() && {
+  // Ones are both the end mark and the padding.
+  out_.put(7, 3);
+  while (!out_.atMultipleOf16Bytes()) out_.put(1, 1);
+  return std::move(out_).finish();
 }
-
-std::array<uint16_t, kCodeCount> Alphabet::indices() const {
-  std::array<uint16_t, kCodeCount> index{};
-  const int size = static_cast<int>(palette.size());
-  for (int code = 0; code < kCodeCount; ++code) {
-    index[code] = static_cast<uint16_t>(code < directOffset ? kCodeCount : code - directOffset + size);
-  }
-  for (int i = size - 1; i >= 0; --i) index[palette[i]] = static_cast<uint16_t>(i);
-  return index;
-}
-
-Bytes writeStream(std::span<const uint16_t> codes, const StreamPlan& plan) { return StreamWriter(codes, plan).write(); }
 
 }  // namespace lateen
