@@ -44,7 +44,8 @@ def _grow_tangle(d: Draft, dtype: str, length: int) -> None:
 
 def _layer(d: Draft, x: Tensor, channels: int | None = None, stride: int = 1) -> Tensor:
     """It keeps the height and width, but for the stride."""
-    kernel = d.pick(1, 1, 3, 3, 3, (3, 1), 2, 5) if x.shape[3] <= 24 else d.pick(1, 1, 1, 3)
+    rows = d.pick(1, 1, 3, 3, 3, 3, 2, 5) if x.shape[3] <= 24 else d.pick(1, 1, 1, 3)
+    kernel = (rows, 1 if d.chance(0.1) else rows)
     dilation = 2 if stride == 1 and d.chance(0.1) else 1
     if channels is None and d.chance(0.15):
         return _keep(d, d.b.pool(d.pick("MAX_POOL_2D", "AVERAGE_POOL_2D"), x, d.pick(2, 3), stride, "SAME"))

@@ -1,5 +1,6 @@
 #include "compiler/compiler.h"
 
+#include <algorithm>
 #include <array>
 #include <set>
 #include <utility>
@@ -8,6 +9,7 @@
 #include "compiler/assemble.h"
 #include "compiler/describe_model.h"
 #include "compiler/describe_plan.h"
+#include "graph/text_form.h"
 #include "link/link.h"
 #include "lower/lower_graph.h"
 #include "passes/simplify.h"
@@ -17,6 +19,22 @@
 
 namespace lateen {
 namespace {
+
+// The CPU can only run an operator as the file gives it. If a rewritten one ends up there, its type is not rewritten.
+std::pair<Graph, Lowered> simplifyAndLower(const Graph& source, const CompilerOptions& options) {
+  for (std::vector<std::string> pinned = options.cpuOperatorTypes;;) {
+    Graph graph = simplify(source, options.optimisations, pinned);
+    Lowered lowered =
+        lowerGraph(graph, {options.system.accelerator, options.exact, options.optimisations}, options.cpuOperatorTypes);
+    const size_t pinnedBefore = pinned.size();
+    for (const Rejection& rejection : lowered.rejections) {
+      const Operator& op = graph.operators[rejection.op];
+      const std::string& type = source.operators[OperatorId{op.source.index}].typeName;
+      if (!hasSourceOptions(op, source) && std::ranges::find(pinned, type) == pinned.end()) pinned.push_back(type);
+    }
+    if (pinned.size() == pinnedBefore) return {std::move(graph), std::move(lowered)};
+  }
+}
 
 // Reads the stream back as the simulator would: no file is better than one with a hazard.
 CycleEstimate checkAndPrice(const Bytes& stream, int64_t readOnlyBytes, const RegionSizes& sizes,
@@ -50,10 +68,8 @@ Compilation compileModel(const Model& model, const CompilerOptions& options) {
   const Optimisations optimisations = options.optimisations;
   const std::unique_ptr<Target> target = makeTarget(system);
 
-  announce("Simplifying the graph", 0);
-  Graph graph = simplify(model.subgraphs.at(0), optimisations);
-  announce("Lowering operators", 0.05);
-  Lowered lowered = lowerGraph(graph, {system.accelerator, options.exact, optimisations}, options.cpuOperatorTypes);
+  announce("Lowering operators", 0);
+  auto [graph, lowered] = simplifyAndLower(model.subgraphs.at(0), options);
 
   announce("Scheduling", 0.2);
   if (optimisations.has(Optimisation::Reorder)) reorderKernels(lowered.kernels);

@@ -168,6 +168,11 @@ std::string printOptions(const Operator& op) {
   return text;
 }
 
+bool hasSourceOptions(const Operator& op, const Graph& source) {
+  const Operator& original = source.operators[OperatorId{op.source.index}];
+  return op.kind == original.kind && printOptions(op) == printOptions(original);
+}
+
 std::string printGraph(const Graph& graph) {
   std::map<TensorId, size_t> numbers;
   const auto operands = [&](const std::vector<TensorId>& ids) {

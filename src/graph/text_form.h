@@ -22,6 +22,9 @@ std::string printGraph(const Graph& graph);
 // Each option of the operator that is not at its default, as " name=value".
 std::string printOptions(const Operator& op);
 
+// Whether the operator still has the kind and the options that `source` gives it, as one on the CPU must.
+bool hasSourceOptions(const Operator& op, const Graph& source);
+
 // Reads per-tensor quantisation only. Values may have any name after the %, and `=*` gives seeded noise.
 Graph parseGraph(std::string_view text, const std::function<OpKind(std::string_view typeName)>& kindOf);
 

@@ -6,7 +6,7 @@
 namespace lateen {
 namespace {
 
-// The widest dilated kernel that is rewritten. The result has new options, so it must be sure to run on the NPU.
+// Well within what the convolution's lowering takes.
 constexpr int32_t kWidestDilatedKernel = 64;
 
 const Operator* soleProducer(const Graph& graph, const Uses& uses, const Operator& reader) {

@@ -11,7 +11,7 @@
 // What the passes have in common.
 namespace lateen {
 
-// Operator types that the user wants on the CPU. The passes neither rewrite nor create one.
+// Operator types that are to stay on the CPU. The passes neither rewrite nor create one.
 using PinnedTypes = std::span<const std::string>;
 bool isPinned(PinnedTypes pinned, std::string_view typeName);
 

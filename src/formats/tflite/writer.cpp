@@ -36,11 +36,6 @@ void visitQuantizationTensors(const tflite::Tensor* stored, Visit visit) {
   if (const auto* details = stored->quantization()->details_as_MultiAxisQuantization()) visit(*details);
 }
 
-bool hasSourceOptions(const Operator& op, const Graph& source) {
-  const Operator& original = source.operators[OperatorId{op.source.index}];
-  return op.kind == original.kind && printOptions(op) == printOptions(original);
-}
-
 // The index that each tensor of a subgraph has in the new file.
 class TensorNumbering {
  public:
