@@ -21,8 +21,7 @@ std::vector<int32_t> tabulateResults(const Builder& builder, const Operator& op)
 // Lowers an operator of one 8-bit input as a table.
 void lowerAsByteTable(Builder& builder, const Operator& op);
 
-// Does so where the operator depends on one 8-bit tensor alone, and a table is cheaper than an elementwise kernel: when
-// it can fuse into the producer of enough elements, or stands for earlier operators too, as in x * sigmoid(x).
+// Does so where any other input is a scalar constant, and a table is cheaper than the operator's own kernels.
 bool tryByteTable(Builder& builder, const Operator& op);
 
 // The output of a one-input operator for other input of any shape.

@@ -1,0 +1,64 @@
+"""LSTM and SVDF, over several inferences so that their state counts."""
+
+import numpy as np
+import pytest
+
+from scripts.models.builder import ModelBuilder
+
+
+def lstm(b, x, units, *, cell_scale=2**-11, clip=0.0, time_major=False, peepholes=False):
+    batches = x.shape[1 if time_major else 0]
+    wide = x.dtype == "int16"
+    hidden = b.tensor((batches, units), x.dtype, 3.1e-5 if wide else 0.0071, 0 if wide else 5, variable=True)
+    cell = b.tensor((batches, units), "int16", cell_scale, variable=True)
+    scales = b.random.uniform(0.002, 0.008, 8).astype(np.float32)
+    depths = [x.shape[2]] * 4 + [units] * 4
+    weights = [b.random_constant((units, depth), "int8", scale) for depth, scale in zip(depths, scales, strict=True)]
+    biases = [
+        b.constant(b.random.uniform(-1, 1, units) / (scale * x.scale), "int64" if wide else "int32", scale * x.scale)
+        for scale in scales[:4]
+    ]
+    extra = [b.random_constant((units,), "int16", 1e-5) if peepholes else None for _ in range(3)]
+    operands = [x, *weights, *extra, *biases, None, None, hidden, cell, *[None] * 4]
+    output = b.like(hidden, (*x.shape[:2], units))
+    options = {"activation": "TANH", "cell_clip": clip, "time_major": time_major}
+    return b.op("UNIDIRECTIONAL_SEQUENCE_LSTM", operands, output, **options)
+
+
+@pytest.mark.parametrize("dtype", ["int8", "int16"])
+@pytest.mark.parametrize(
+    ("shape", "units", "options"),
+    [
+        ((1, 1, 33), 16, {}),
+        ((1, 9, 10), 21, {"cell_scale": 2**-15}),
+        ((3, 4, 7), 5, {"cell_scale": 2**-12, "clip": 0.8}),
+        ((4, 2, 12), 8, {"cell_scale": 2**-9, "time_major": True}),
+    ],
+)
+def test_lstm(assert_exact, dtype, shape, units, options):
+    b = ModelBuilder(seed=6)
+    first = lstm(b, b.input(shape, dtype), units, **options)
+    assert_exact(b.build(first, lstm(b, first, 6, **options)), "--exact", runs=4)
+
+
+def test_lstm_with_peepholes_stays_on_the_cpu(lateen):
+    b = ModelBuilder()
+    compiled = lateen.compile(b.build(lstm(b, b.input((1, 2, 4)), 4, peepholes=True)))
+    assert "plain-lstm" in next(compiled.parent.glob("*_report.json")).read_text()
+
+
+@pytest.mark.parametrize(
+    ("state_type", "batches", "rank", "memory", "largest_bias"),
+    [("int16", 1, 1, 8, 2**31 - 1), ("int16", 2, 2, 5, 10**8), ("int16", 1, 1, 1, 10**8), ("int8", 3, 2, 4, 5000)],
+)
+def test_svdf(assert_exact, state_type, batches, rank, memory, largest_bias):
+    b = ModelBuilder(seed=7)
+    units, levels = 12, np.iinfo(state_type).max
+    x = b.input((batches, 20))
+    features = b.random_constant((units * rank, 20), "int8", 0.004)
+    times = b.random_constant((units * rank, memory), state_type, 1 / levels)
+    state = b.tensor((batches, units * rank * memory), state_type, 9 / levels, variable=True)
+    biases = b.constant(b.random.integers(-largest_bias, largest_bias, units), "int32", times.scale * state.scale)
+    output = b.tensor((batches, units), "int8", 0.17, -4)
+    model = b.build(b.op("SVDF", [x, features, times, biases, state], output, rank=rank, activation="RELU"))
+    assert_exact(model, "--exact", runs=12)
