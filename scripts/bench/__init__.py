@@ -1,0 +1,1 @@
+"""Measures Lateen beside Vela."""
