@@ -98,7 +98,8 @@ void checkActivation(const KernelStep& kernel, HazardLog& log) {
                                        : isInt16;
   if (!known) {
     log.report(HazardKind::Unconfirmed, "the activation function is not known to work for this output type");
-  } else if (kernel.clampMin > least || kernel.clampMax < most) {
+  } else if (kernel.clampMin > (kernel.activation == ActivationFunction::Sigmoid ? 0 : least) ||
+             kernel.clampMax < most) {
     log.report(HazardKind::Unconfirmed, "an activation function is combined with a narrower clamp");
   }
 }
