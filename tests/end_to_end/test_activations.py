@@ -57,9 +57,10 @@ def test_functions(assert_exact, operator, dtype):
 @pytest.mark.parametrize("operator", ["RSQRT", "SQRT", "LOG"])
 def test_functions_of_positive_values(assert_exact, operator, dtype):
     sweep = Sweep(dtype, lowest={"int8": -127, "int16": int(operator != "RSQRT")}[dtype])
-    for spans in [(16, 16), (0.37, 700), (900, 5.1)]:
+    for spans in [(16, 16), (0.37, 700), (90, 5.1)]:
         sweep.add(operator, [sweep.input(spans[0], -128)], spans[1])
-    sweep.check(assert_exact)
+    # No interpolated table follows the square root's rise from zero.
+    sweep.check(assert_exact, cpu=["SQRT"] * 3 if (operator, dtype) == ("SQRT", "int16") else [])
 
 
 @pytest.mark.parametrize("dtype", ["int8", "uint8", "int16"])

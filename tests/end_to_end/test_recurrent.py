@@ -32,7 +32,7 @@ def lstm(b, x, units, *, cell_scale=2**-11, clip=0.0, time_major=False, peephole
         ((1, 1, 33), 16, {}),
         ((1, 9, 10), 21, {"cell_scale": 2**-15}),
         ((3, 4, 7), 5, {"cell_scale": 2**-12, "clip": 0.8}),
-        ((4, 2, 12), 8, {"cell_scale": 2**-9, "time_major": True}),
+        ((4, 2, 12), 70, {"cell_scale": 2**-9, "time_major": True}),
     ],
 )
 def test_lstm(assert_exact, dtype, shape, units, options):

@@ -1,4 +1,4 @@
-// UNIDIRECTIONAL_SEQUENCE_LSTM, unrolled over time, with the four gates side by side in each product.
+// UNIDIRECTIONAL_SEQUENCE_LSTM, unrolled over time, with gates side by side in each product.
 
 #include <algorithm>
 #include <cmath>
@@ -31,8 +31,10 @@ constexpr size_t kRecurrentWeights = 5;
 constexpr size_t kGateBiases = 12;
 constexpr size_t kHiddenState = 18;
 constexpr size_t kCellState = 19;
-// Here the three sigmoids are adjacent: input, forget, output, cell.
-constexpr std::array<size_t, 4> kGateOrder{0, 1, 3, 2};
+enum Gate : uint8_t { kInputGate, kForgetGate, kCellGate, kOutputGate };
+
+// From this many values in a gate, two products of two gates each save more SRAM than their kernels cost.
+constexpr int64_t kValuesWorthTwoProducts = 128;
 
 constexpr int kGateExponent = -12;
 constexpr double kActivatedScale = 0x1p-15;
@@ -43,6 +45,17 @@ Scale builtInScale(int exponent) {
   return shift >= 0 ? Scale{3, shift} : Scale{3U << -shift, 0};
 }
 
+Kernel scaledProduct(double factor) {
+  return elementwiseKernel(KernelKind::Mul, toScale(checkedFactor(factor, int64_t{1} << 30)));
+}
+
+// Gates whose weights are stacked.
+struct GateProduct {
+  std::vector<Gate> gates;
+  Kernel fromInput;
+  Kernel fromHidden;
+};
+
 class LstmLowering {
  public:
   LstmLowering(Builder& builder, const Operator& op) : builder_(builder), op_(op) {
@@ -51,31 +64,40 @@ class LstmLowering {
   }
 
   void run() {
-    const Kernel fromInput = gateProduct(operand(0), kInputWeights, true);
-    const Kernel fromHidden = gateProduct(operand(kHiddenState), kRecurrentWeights, false);
+    // The cell gate comes last in its product, so that the sigmoids are adjacent.
+    std::vector<GateProduct> products;
+    if (int64_t{batches_} * units_ < kValuesWorthTwoProducts) {
+      products = {gateProduct({kInputGate, kForgetGate, kOutputGate, kCellGate})};
+    } else {
+      products = {gateProduct({kInputGate, kCellGate}), gateProduct({kForgetGate, kOutputGate})};
+    }
     const Value hiddenState = builder_.reshape(builder_.value(op_.inputs[kHiddenState]), {batches_, units_});
-    const Value cellState = builder_.reshape(builder_.value(op_.inputs[kCellState]), {batches_, units_});
+    const Value cell = builder_.reshape(builder_.value(op_.inputs[kCellState]), {batches_, units_}).withZeroPoint(0);
     const Value inputs = timeFirst(builder_.value(op_.inputs[0]));
     const Value outputs = timeFirst(builder_.result(op_.outputs[0])).withZeroPoint(hiddenState.zeroPoint);
-    const int32_t steps = inputs.shape[0];
 
     Value hidden = hiddenState;
-    Value cell = cellState.withZeroPoint(0);
-    for (int32_t step = 0; step < steps; ++step) {
-      const Value inputProduct = multiply(fromInput, inputs.at(0, step));
-      const Value gates = compute(builder_, elementwiseKernel(KernelKind::Add), inputProduct,
-                                  multiply(fromHidden, hidden), DataType::Int16);
-      const Value nextCell =
-          step + 1 == steps ? cellState.withZeroPoint(0) : builder_.temporary(DataType::Int16, cell.shape);
+    for (int32_t step = 0; step < inputs.shape[0]; ++step) {
+      std::array<Value, 4> gates;
+      activateGates(products.front(), inputs.at(0, step), hidden, gates);
+      const Value added = compute(builder_, scaledProduct(kActivatedScale * kActivatedScale / cellScale()),
+                                  gates[kInputGate], gates[kCellGate], DataType::Int16);
+      if (products.size() > 1) activateGates(products.back(), inputs.at(0, step), hidden, gates);
+      const Value kept = compute(builder_, scaledProduct(kActivatedScale), gates[kForgetGate], cell, DataType::Int16);
+      builder_.elementwise(clippedSum(), kept, added, cell);
+
+      // TFLite takes the cell's scale for the nearest power of two.
+      const Scale toBuiltIn = builtInScale(std::ilogb(cellScale() * std::numbers::sqrt2));
       hidden = outputs.at(0, step);
-      advance(gates, cell, nextCell, hidden);
-      cell = nextCell;
+      builder_.elementwise(scaledProduct(kActivatedScale * kActivatedScale / scaleOf(operand(kHiddenState))),
+                           applyBuiltIn(builder_, ActivationKind::Tanh, toBuiltIn, cell), gates[kOutputGate], hidden);
     }
     builder_.copy(hidden, hiddenState);
   }
 
  private:
   [[nodiscard]] const Tensor& operand(size_t index) const { return builder_.tensor(op_.inputs[index]); }
+  [[nodiscard]] double cellScale() const { return scaleOf(operand(kCellState)); }
 
   [[nodiscard]] Value timeFirst(const Value& sequence) const {
     return op_.get<LstmAttributes>().timeMajor ? sequence : sequence.transposed({1, 0, 2});
@@ -116,15 +138,21 @@ class LstmLowering {
             "the cell state is {} with a scale of {}", toString(cell.type), scaleOf(cell));
   }
 
-  [[nodiscard]] Kernel gateProduct(const Tensor& source, size_t firstWeights, bool hasBias) const {
+  [[nodiscard]] GateProduct gateProduct(const std::vector<Gate>& gates) const {
+    return {gates, stackedWeights(gates, operand(0), kInputWeights),
+            stackedWeights(gates, operand(kHiddenState), kRecurrentWeights)};
+  }
+
+  [[nodiscard]] Kernel stackedWeights(const std::vector<Gate>& gates, const Tensor& source, size_t firstWeights) const {
+    const bool hasBias = firstWeights == kInputWeights;
     const Tensor gate{.type = DataType::Int16, .quantization = {.scales = {0x1p-12F}}};
     const int32_t depth = hasBias ? source.shape[2] : units_;
     const Rescaling rescaling{.isWide = source.type == DataType::Int16 && operand(kGateBiases).type != DataType::Int32,
                               .isFloatProduct = true};
-    Weights weights{.outputs = 4 * units_, .inputs = depth};
+    Weights weights{.outputs = static_cast<int32_t>(gates.size()) * units_, .inputs = depth};
     Kernel kernel;
     kernel.rounding = rescaling.rounding();
-    for (const size_t index : kGateOrder) {
+    for (const size_t index : gates) {
       const Tensor& matrix = operand(firstWeights + index);
       require(matrix.shape == Shape{units_, depth} && matrix.quantization.perTensor(), kLstmOperandsRule,
               "'{}' is {} with {} scales", matrix.name, toString(matrix.shape), matrix.quantization.scales.size());
@@ -137,39 +165,32 @@ class LstmLowering {
   }
 
   Value multiply(const Kernel& product, const Value& rows) {
-    Shape shape = rows.shape;
-    shape.back() = 4 * units_;
-    Value result = builder_.temporary(DataType::Int16, shape);
+    Value result = builder_.temporary(DataType::Int16, {batches_, product.weights->outputs});
     addFullyConnected(builder_, product, rows, result);
     return result;
   }
 
-  void advance(const Value& gates, const Value& cell, const Value& nextCell, const Value& hidden) {
-    const double cellScale = scaleOf(operand(kCellState));
-    const auto product = [](double factor) {
-      return elementwiseKernel(KernelKind::Mul, toScale(checkedFactor(factor, int64_t{1} << 30)));
-    };
-    const Scale gateScale = builtInScale(kGateExponent);
-    const Value sigmoids = applyBuiltIn(builder_, ActivationKind::Sigmoid, gateScale, gates.sliced(1, 0, 3 * units_));
-    const auto sigmoid = [&](int32_t position) { return sigmoids.sliced(1, position * units_, units_); };
-    const Value candidate =
-        applyBuiltIn(builder_, ActivationKind::Tanh, gateScale, gates.sliced(1, 3 * units_, units_));
-    const Value added = compute(builder_, product(kActivatedScale * kActivatedScale / cellScale), sigmoid(0), candidate,
-                                DataType::Int16);
-    const Value kept = compute(builder_, product(kActivatedScale), sigmoid(1), cell, DataType::Int16);
-
-    Kernel sum = elementwiseKernel(KernelKind::Add);
-    if (const float clip = op_.get<LstmAttributes>().cellClip; clip > 0) {
-      const auto limit = static_cast<int32_t>(std::min<double>(clip / cellScale, INT16_MAX));
-      sum = clamped(sum, -limit, limit);
+  void activateGates(const GateProduct& product, const Value& input, const Value& hidden, std::array<Value, 4>& gates) {
+    const Value fromInput = multiply(product.fromInput, input);
+    const Value sums = compute(builder_, elementwiseKernel(KernelKind::Add), fromInput,
+                               multiply(product.fromHidden, hidden), DataType::Int16);
+    const Scale scale = builtInScale(kGateExponent);
+    const bool hasCellGate = product.gates.back() == kCellGate;
+    const int32_t count = static_cast<int32_t>(product.gates.size()) - (hasCellGate ? 1 : 0);
+    const Value sigmoids = applyBuiltIn(builder_, ActivationKind::Sigmoid, scale, sums.sliced(1, 0, count * units_));
+    for (int32_t index = 0; index < count; ++index) {
+      gates[product.gates[index]] = sigmoids.sliced(1, index * units_, units_);
     }
-    builder_.elementwise(sum, kept, added, nextCell);
+    if (hasCellGate) {
+      gates[kCellGate] = applyBuiltIn(builder_, ActivationKind::Tanh, scale, sums.sliced(1, count * units_, units_));
+    }
+  }
 
-    // TFLite takes the cell's scale for the nearest power of two.
-    const int exponent = std::ilogb(cellScale * std::numbers::sqrt2);
-    const Value squashed = applyBuiltIn(builder_, ActivationKind::Tanh, builtInScale(exponent), nextCell);
-    builder_.elementwise(product(kActivatedScale * kActivatedScale / scaleOf(operand(kHiddenState))), squashed,
-                         sigmoid(2), hidden);
+  [[nodiscard]] Kernel clippedSum() const {
+    const float clip = op_.get<LstmAttributes>().cellClip;
+    if (!(clip > 0)) return elementwiseKernel(KernelKind::Add);
+    const auto limit = static_cast<int32_t>(std::min<double>(clip / cellScale(), INT16_MAX));
+    return clamped(elementwiseKernel(KernelKind::Add), -limit, limit);
   }
 
   Builder& builder_;
@@ -185,7 +206,7 @@ void lowerLstm(Builder& builder, const Operator& op) { LstmLowering(builder, op)
 std::vector<Lowering> lstmLowerings() {
   return {{OpKind::UnidirectionalSequenceLstm, "UNIDIRECTIONAL_SEQUENCE_LSTM", lowerLstm,
            filterRules({&kPlainLstmRule, &kLstmOperandsRule, &kTypesRule, &kQuantisationRule, &kFactorRule}),
-           "Unrolled: ten kernels for each time step."}};
+           "Unrolled: 10 to 14 kernels for each time step."}};
 }
 
 }  // namespace lateen::pointwise

@@ -95,7 +95,8 @@ void lowerRsqrt(Builder& builder, const Operator& op) {
   const Quantization& output = builder.tensor(op.outputs[0]).quantization;
   require(input.zeroPoint() == 0 && output.zeroPoint() == 0, kQuantisationRule,
           "an int16 operand has a zero point other than 0");
-  const QuantizedMultiplier factor = checkedFactor(0x1p-20 / (std::sqrt(input.scale()) * output.scale()), 1 << 20);
+  const QuantizedMultiplier factor =
+      checkedFactor(0x1p-20 / (std::sqrt(double{input.scale()}) * output.scale()), 1 << 20);
   const Value value = builder.value(op.inputs[0]);
   const Value roots = builder.temporary(DataType::Int16, value.shape);
   rescaleInto(builder, factor, inverseRoot(widen(builder, clampValue(builder, value, 1, INT16_MAX))).value(), roots);
