@@ -6,6 +6,7 @@
 #include "api/failure.h"
 #include "cli/arguments.h"
 #include "formats/npy/npy.h"
+#include "lower/operator_manual.h"
 #include "report/format.h"
 #include "report/json.h"
 #include "report/text.h"
@@ -90,7 +91,10 @@ class CommandRunner {
   }
 
   ExitStatus operator()(const OperatorsReportCommand& /*command*/) {
-    failInput("This release has no list of supported operators.");
+    const std::string manual = operatorManual();
+    const Bytes bytes(manual.begin(), manual.end());
+    host_.writeFiles({{"SUPPORTED_OPS.md", bytes}});
+    return (*this)(PrintCommand{"Wrote SUPPORTED_OPS.md\n"});
   }
 
  private:

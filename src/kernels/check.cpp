@@ -79,6 +79,7 @@ class KernelCheck {
     }
     if (is(KernelKind::Copy)) {
       expect(k.input.type == k.output.type || k.activation == ActivationKind::WideTable, "a copy keeps the type");
+      expect(k.input.type != DataType::Int32 || k.input.shape.c <= kMaxCopyDepth, "the copy fits as half words");
     }
     const bool needsWideOutput = is(KernelKind::ShiftLeft) || is(KernelKind::CountLeadingZeros);
     if (needsWideOutput) expect(k.output.type == DataType::Int32, "the output has 32 bits");

@@ -13,7 +13,7 @@ bool adjoins(const View& first, const View& second, int32_t Hwc::* axis) {
   View expected = first;
   expected.offset += stride * first.shape.*axis;
   expected.shape.*axis = second.shape.*axis;
-  return second == expected && first.shape.*axis + second.shape.*axis <= kMaxMapExtent;
+  return second == expected && first.shape.*axis + second.shape.*axis <= kMaxCopyDepth;
 }
 
 bool absorb(Kernel& first, const Kernel& second) {

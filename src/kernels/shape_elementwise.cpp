@@ -30,7 +30,7 @@ void deepenRows(Kernel& kernel) {
   constexpr int32_t kFullDepth = 16;
   const Hwc shape = kernel.output.shape;
   const int64_t row = int64_t{shape.w} * shape.c;
-  if (shape.c >= kFullDepth || shape.c == 8 || shape.w == 1 || row > kMaxMapExtent) return;
+  if (shape.c >= kFullDepth || shape.c == 8 || shape.w == 1 || row > kMaxCopyDepth) return;
   const std::vector<View*> maps = mapsOf(kernel);
   const bool packed = std::ranges::all_of(maps, [&](const View* view) {
     return view->shape.w == shape.w && view->shape.c == shape.c &&

@@ -27,7 +27,7 @@ bool canBeChannels(const LoopNest& nest, const LoopAxis& axis) {
 // An axis that is too long for its register becomes two, if it has a suitable factor.
 void splitLongAxes(std::vector<LoopAxis>& axes) {
   for (size_t i = 0; i < axes.size() && axes.size() < 3; ++i) {
-    if (axes[i].extent <= kMaxMapExtent) continue;
+    if (axes[i].extent <= kMaxCopyDepth) continue;
     for (int32_t length = 1024; length >= 16; --length) {
       if (axes[i].extent % length != 0) continue;
       const LoopAxis runs = axes[i].inRunsOf(length);
@@ -54,6 +54,11 @@ double elementwiseCost(const LoopNest& nest, const Tiling& tiling) {
 }  // namespace
 
 LoopAxis LoopAxis::inRunsOf(int32_t length) const { return {extent / length, advanced({}, *this, length)}; }
+
+void LoopAxis::turnRound(PerOperand& offsets) {
+  offsets = advanced(offsets, *this, extent - 1);
+  strides = advanced({}, *this, -1);
+}
 
 bool LoopAxis::continues(const LoopAxis& inner) const { return strides == advanced({}, inner, inner.extent); }
 
@@ -83,9 +88,7 @@ LoopNest loopNestOf(const Value& output, const Value* first, const Value* second
   std::erase_if(nest.axes, [](const LoopAxis& axis) { return axis.extent == 1; });
   for (LoopAxis& axis : nest.axes) {
     const bool forwards = axis.strides[kFirstOperand] > 0 || axis.strides[kSecondOperand] > 0;
-    if (forwards || std::ranges::min(axis.strides) >= 0) continue;
-    nest.offsets = advanced(nest.offsets, axis, axis.extent - 1);
-    axis.strides = advanced({}, axis, -1);
+    if (!forwards && std::ranges::min(axis.strides) < 0) axis.turnRound(nest.offsets);
   }
   std::ranges::stable_sort(nest.axes, {}, [](const LoopAxis& axis) { return -std::abs(axis.strides[kOutputOperand]); });
   return nest;
@@ -98,8 +101,9 @@ void joinAxes(std::vector<LoopAxis>& axes, size_t count) {
     int64_t shortest = INT64_MAX;
     for (size_t inner = 1; inner < axes.size(); ++inner) {
       int64_t extent = int64_t{axes[inner - 1].extent} * axes[inner].extent;
-      if (!axes[inner - 1].continues(axes[inner]) || extent > kMaxMapExtent) continue;
-      if (inner + 1 == axes.size() && axes[inner].extent < 16) extent = 0;
+      const bool isLast = inner + 1 == axes.size();
+      if (!axes[inner - 1].continues(axes[inner]) || extent > (isLast ? kMaxCopyDepth : kMaxMapExtent)) continue;
+      if (isLast && axes[inner].extent < 16) extent = 0;
       if (extent >= shortest) continue;
       shortest = extent;
       best = inner;
@@ -159,8 +163,8 @@ void forEachTile(const Tiling& tiling, const PerOperand& offsets,
     }
     for (int64_t y = 0; y < tiling.h.extent; y += kMaxMapExtent) {
       for (int64_t x = 0; x < tiling.w.extent; x += kMaxMapExtent) {
-        for (int64_t c = 0; c < tiling.c.extent; c += kMaxMapExtent) {
-          visit({piece(tiling.h, y), piece(tiling.w, x), piece(tiling.c, c)},
+        for (int64_t c = 0; c < tiling.c.extent; c += kMaxCopyDepth) {
+          visit({piece(tiling.h, y), piece(tiling.w, x), std::min(kMaxCopyDepth, piece(tiling.c, c))},
                 advanced(advanced(advanced(start, tiling.h, y), tiling.w, x), tiling.c, c));
         }
       }

@@ -22,6 +22,8 @@ struct LoopAxis {
 
   // The axis that counts runs of `length` steps along this one.
   [[nodiscard]] LoopAxis inRunsOf(int32_t length) const;
+  // Walks it from its other end, to which `offsets` move.
+  void turnRound(PerOperand& offsets);
   // Whether this axis carries on where `inner` ends, in every operand.
   [[nodiscard]] bool continues(const LoopAxis& inner) const;
 };

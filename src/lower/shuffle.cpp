@@ -58,6 +58,9 @@ class ShuffleSearch {
   // Spreads `axes` over the rows and columns that the taps leave free, and over loops.
   void consider(Shuffle shuffle, std::vector<LoopAxis> axes) {
     std::erase_if(axes, [](const LoopAxis& axis) { return axis.extent == 1; });
+    for (LoopAxis& axis : axes) {
+      if (axis.strides[kFirstOperand] < 0) axis.turnRound(shuffle.offsets);
+    }
     const bool rowsFree = shuffle.taps.y == 1;
     const bool columnsFree = shuffle.taps.x == 1;
     joinAxes(axes, rowsFree && columnsFree ? 2 : 1);
@@ -159,12 +162,7 @@ std::optional<ScatteredCopy> asScatteredCopy(const Value& from, const Value& to)
     copy.run *= axes.back().extent;
   }
   if (axes.empty() || copy.run >= 8) return std::nullopt;
-  if (LoopAxis& axis = axes.back(); axis.strides[kOutputOperand] < 0) {
-    for (const size_t operand : {kOutputOperand, kFirstOperand}) {
-      copy.offsets[operand] += axis.strides[operand] * (axis.extent - 1);
-      axis.strides[operand] *= -1;
-    }
-  }
+  if (axes.back().strides[kOutputOperand] < 0) axes.back().turnRound(copy.offsets);
   if (!followsRun(kOutputOperand)) return std::nullopt;
   copy.scattered = axes.back();
   // A long axis offers more lengths, but one that is long enough keeps an image's geometry.

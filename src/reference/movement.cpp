@@ -175,20 +175,23 @@ void batchToSpace(Call& call) {
   pickElements(call, 0, sources);
 }
 
-// Only LiteRT joins uint8 tensors, and it rescales them in floating point.
+// Only LiteRT joins uint8 tensors, and it rescales them in floating point. Neither runtime takes int8
+// tensors of different quantisations, which are treated likewise.
 Bytes joinedPart(const Call& call, size_t index) {
   const ByteSpan bytes = call.bytes(index);
   const Quantization& from = call.input(index).quantization;
   const Quantization& to = call.output().quantization;
   require(call.input(index).type == call.output().type);
   Bytes part(bytes.begin(), bytes.end());
-  if (call.output().type != DataType::UInt8 || (from.scale() == to.scale() && from.zeroPoint() == to.zeroPoint()))
-    return part;
+  const DataType type = call.output().type;
+  const bool rescales = call.op().kind == OpKind::Concatenation &&
+                        (type == DataType::UInt8 || type == DataType::Int8) && from.perTensor() && to.perTensor();
+  if (!rescales || (from.scale() == to.scale() && from.zeroPoint() == to.zeroPoint())) return part;
   const float scale = from.scale() * (1 / to.scale());
   const float offset = -static_cast<float>(from.zeroPoint()) * scale;
   return mapped(std::move(part), [&](uint8_t value) {
-    const int64_t scaled = roundToInteger((static_cast<float>(value) * scale) + offset);
-    return static_cast<uint8_t>(Limits{0, 255}.clamp(scaled + to.zeroPoint()));
+    const int64_t scaled = roundToInteger((static_cast<float>(loadInteger(type, &value)) * scale) + offset);
+    return static_cast<uint8_t>(std::clamp(scaled + to.zeroPoint(), minValue(type), maxValue(type)));
   });
 }
 
