@@ -58,7 +58,7 @@ std::optional<std::pair<Operator, Operator>> asDilated(Graph& graph, const Opera
   const TensorId amounts = addConstant(graph, graph.tensors[scatter.inputs[2]].name, {4, 2}, padding);
   convolution.inputs[0] = addValueLike(graph, scatter.outputs[0], padded);
   convolution.outputs = gather.outputs;
-  convolution.attributes = WindowAttributes{.padding = PaddingMode::Valid, .dilation = {(*block)[0], (*block)[1]}};
+  std::get<WindowAttributes>(convolution.attributes).dilation = {(*block)[0], (*block)[1]};
   Operator pad{.kind = OpKind::Pad,
                .typeName = "PAD",
                .inputs = {scatter.inputs[0], amounts},

@@ -18,7 +18,9 @@ constexpr int64_t kSmallLayerElements = 8192;
 std::optional<Value> pixelsInChannels(const Value& value, int32_t pixels) {
   const Shape& shape = value.shape;
   if (shape[kColumnAxis] % pixels != 0 || int64_t{shape[kChannelAxis]} * pixels > kMaxExtent) return std::nullopt;
-  return value.reshaped({shape[0], shape[1], shape[2] / pixels, shape[3] * pixels});
+  const std::optional<Value> folded = value.reshaped({shape[0], shape[1], shape[2] / pixels, shape[3] * pixels});
+  // Pixels of one channel may lie apart, and channels may not.
+  return folded && folded->at(0, 0).isFeatureMap() ? folded : std::nullopt;
 }
 
 // `group` adjacent output pixels become one, as do the input pixels that they advance by.
@@ -60,6 +62,7 @@ Layer withWindowRowsAsPixels(Layer layer) {
   Value& input = layer.input;
   input = input.sliced(kColumnAxis, -columns.padding, columns.outputs, columns.stride);
   input.shape[kChannelAxis] *= columns.taps;
+  input.strides[kChannelAxis] = byteSize(input.type);
   Weights weights = *layer.kernel.weights;
   weights.inputs *= columns.taps;
   weights.taps.x = 1;
