@@ -5,12 +5,23 @@ import sys
 import tempfile
 from pathlib import Path
 
-from scripts.bench.commands import ROOT, Command, run
+from scripts.bench.commands import ROOT, Command, Usage, run
 from scripts.bench.measure import GOALS, Setup
 from scripts.bench.tables import table
 
 SERIES = (("deep", 500, "operators"), ("heavy", 4, "MB of weights"))
 GROWTH = 10
+
+
+def growth(small: Usage, large: Usage, setup: Setup) -> list[str]:
+    before, after = small.seconds(setup.clock), large.seconds(setup.clock)
+    memory = f"{small.peak_bytes >> 20} to {large.peak_bytes >> 20}"
+    return [
+        f"{before:.2f} to {after:.2f}",
+        f"{after / before:.1f}x",
+        memory,
+        f"{large.peak_bytes / small.peak_bytes:.1f}x",
+    ]
 
 
 def render_scaling(setup: Setup) -> str:
@@ -26,11 +37,6 @@ def render_scaling(setup: Setup) -> str:
                 for goal in GOALS:
                     flags = [*setup.system_flags, "--optimise", goal, *setup.extra_flags, "--output-dir", scratch]
                     small, large = (run([*program, model, *flags], setup.repeats) for model in models.values())
-                    before, after = small.seconds(setup.clock), large.seconds(setup.clock)
-                    rows.append([
-                        f"{size:,} to {size * GROWTH:,} {unit}", name, goal,
-                        f"{before:.2f} to {after:.2f}", f"{after / before:.1f}x",
-                        f"{small.peak_bytes >> 20} to {large.peak_bytes >> 20}", f"{large.peak_bytes / small.peak_bytes:.1f}x",
-                    ])  # fmt: skip
+                    rows.append([f"{size:,} to {size * GROWTH:,} {unit}", name, goal, *growth(small, large, setup)])
     heading = ["Model", "Build", "Goal", f"Seconds ({setup.clock})", "Growth", "Peak MiB", "Growth"]
     return f"## Scaling: {setup.accelerator}, {setup.memory_mode}\n\n{table(heading, rows)}"

@@ -139,5 +139,9 @@ def render(setup: Setup, everything: list[Comparison]) -> str:
             plan_table(plans, apart),
         ]
     rows = ([c.model, *(figure.cell(c) for figure in costs)] for c in comparisons)
-    parts += ["### Compile time and peak memory\n", table(["Model", *(figure.heading for figure in costs)], rows)]
+    parts += [
+        "### Compile time and peak memory\n",
+        "No peak can read lower than this script's own, about 25 MiB.\n",
+        table(["Model", *(figure.heading for figure in costs)], rows),
+    ]
     return "\n".join(parts)

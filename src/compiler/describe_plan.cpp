@@ -131,6 +131,7 @@ void describeSteps(const std::vector<Step>& steps, const CycleEstimate& estimate
     op.bound = boundOf(op, report.system);
   }
   report.cycles += estimate.cycles;
+  for (const Port port : {0, 1}) report.traffic[port] += estimate.traffic[port];
   ++report.npuParts;
 }
 

@@ -83,6 +83,7 @@ std::string renderDebugXml(const Report& report, const Graph& source) {
   }
   std::string queueRows;
   for (const StepReport& step : report.steps) {
+    if (step.isTransfer) continue;  // as in Vela: a profiler times kernels
     queueRows += formatText("{0},{1},{2},{2}\n", 4 * (step.endWord - 1), debugId(step.part), debugId(step.source));
   }
   std::string streamRows;

@@ -17,7 +17,7 @@ constexpr std::string_view kHtmlStyle = R"(
 @media(prefers-color-scheme:dark){:root{--page:#12161c;--card:#1b212a;--ink:#e7ebf1;--soft:#a2adbd;--line:#313a47;
 --good:#5fd39f;--bad:#ff8f86;--blue:#74a7f5;--teal:#4cc9c6;--amber:#f0b155}}
 *{box-sizing:border-box}body{margin:0;background:var(--page);color:var(--ink);font:15px/1.5 system-ui,sans-serif}
-main{max-width:1080px;margin:auto;padding:32px 20px;overflow-wrap:anywhere}
+main{max-width:1180px;margin:auto;padding:32px 20px;overflow-wrap:anywhere}
 h1{margin:0;font-size:28px}h2{margin:0 0 8px;font-size:18px}h3{margin:16px 0 0;font-size:15px}p,ul{margin:6px 0}
 section,.figure{background:var(--card);border:1px solid var(--line);border-radius:10px;padding:16px 20px}
 section{margin:16px 0}.soft,th{color:var(--soft)}
@@ -26,7 +26,7 @@ section{margin:16px 0}.soft,th{color:var(--soft)}
 .figure b{display:block;font-size:26px}.figure small{color:var(--soft)}
 .scroll{overflow-x:auto}table{width:100%;border-collapse:collapse;font-size:13px;font-variant-numeric:tabular-nums}
 th,td{padding:5px 8px;border-bottom:1px solid var(--line);text-align:left;white-space:nowrap}
-.number{text-align:right}.name{max-width:260px;overflow:hidden;text-overflow:ellipsis}.cpu{color:var(--bad)}
+.number{text-align:right}.name{max-width:220px;overflow:hidden;text-overflow:ellipsis}.cpu{color:var(--bad)}
 .bar{height:10px;min-width:1px;border-radius:2px;background:var(--blue)}.share{width:18%;min-width:80px}
 .bar.sram{background:var(--teal)}.bar.external-memory{background:var(--amber)}.bar.none{background:none}
 svg{width:100%}text{fill:var(--soft);font-size:12px}.grid{stroke:var(--line)}

@@ -8,6 +8,7 @@
 
 #include "base/shape.h"
 #include "target/system.h"
+#include "target/traffic.h"
 
 // Everything that a compile has to say. Sizes are bytes, and every cycle figure is an estimate.
 namespace lateen {
@@ -98,14 +99,6 @@ struct MemoryReport {
   std::vector<std::string> aliveAtPeak;  // largest first
 };
 
-// Bytes that cross one port in an inference.
-struct PortTraffic {
-  int64_t featureMapReads = 0;
-  int64_t featureMapWrites = 0;
-  int64_t weightReads = 0;  // with records, and whatever transfers read
-  int64_t weightWrites = 0;
-};
-
 struct Report {
   std::string network;
   std::string commandLine;
@@ -115,7 +108,7 @@ struct Report {
   int64_t cycles = 0;  // on the NPU; the CPU's time is not estimated
   int64_t macs = 0;
   int32_t npuParts = 0;
-  std::array<PortTraffic, 2> traffic{};
+  Traffic traffic{};
   std::vector<OperatorReport> operators;
   std::vector<TensorReport> tensors;
   std::vector<int32_t> inputs;

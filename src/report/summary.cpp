@@ -8,6 +8,20 @@
 #include "report/format.h"
 
 namespace lateen {
+namespace {
+
+// A sentence may quote a tensor's whole name.
+std::string withShortNames(std::string_view sentence) {
+  std::string text;
+  for (size_t start = 0; start <= sentence.size();) {
+    const size_t end = std::min(sentence.find(' ', start), sentence.size());
+    text += (start > 0 ? " " : "") + shortName(sentence.substr(start, end - start));
+    start = end + 1;
+  }
+  return text;
+}
+
+}  // namespace
 
 std::string_view toString(Site site) {
   return std::array<std::string_view, 3>{"npu", "cpu", "removed"}[static_cast<size_t>(site)];
@@ -66,9 +80,10 @@ std::vector<Figure> headlineFigures(const Report& report) {
   }
   const bool arenaInSram = report.system.memories[report.system.arenaPort].kind == MemoryKind::Sram;
   figures.push_back({arenaInSram && figures.empty() ? "SRAM" : "Arena", readableSize(memory.arenaBytes), arena});
-  figures.push_back({"Flash", readableSize(memory.fileBytes),
-                     formatText("the whole file; the NPU's weights take {}, from {}", readableSize(memory.weightBytes),
-                                readableSize(memory.originalWeightBytes))});
+  const std::string weights = formatText("; the NPU's weights take {}, from {}", readableSize(memory.weightBytes),
+                                         readableSize(memory.originalWeightBytes));
+  figures.push_back(
+      {"Flash", readableSize(memory.fileBytes), "the whole file" + (memory.weightBytes > 0 ? weights : "")});
   const int32_t onNpu = countOperators(report, Site::Npu);
   const int32_t onCpu = countOperators(report, Site::Cpu);
   const int32_t removed = countOperators(report, Site::Removed);
@@ -92,7 +107,8 @@ std::vector<CpuGroup> groupCpuOperators(const Report& report) {
     const CpuReason reason = op.cpuReason.value_or(CpuReason{});
     const auto [position, isNew] = positions.try_emplace({op.type, reason.rule}, groups.size());
     if (isNew) groups.push_back({op.type, reason});
-    groups[position->second].operators.push_back(formatText("#{} {}: {}", index, shortName(op.name), reason.found));
+    groups[position->second].operators.push_back(
+        formatText("#{} {}: {}", index, shortName(op.name), withShortNames(reason.found)));
   }
   return groups;
 }

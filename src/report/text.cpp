@@ -63,9 +63,9 @@ std::string renderText(const Report& report, bool complete) {
   std::string text = formatText("{}\n\n{} for {}, optimised for {}\n{}", verdictOf(report), printable(report.network),
                                 describeTarget(report.system), report.goal, textTable("lrl", rows));
   text += fittingSection(report);
+  if (!report.warnings.empty()) text += "\n" + listLines(report.warnings, report.warnings.size(), "Warning: ");
   text += cpuSection(report, most);
   text += inexactSection(report, most);
-  if (!report.warnings.empty()) text += "\n" + listLines(report.warnings, report.warnings.size(), "Warning: ");
   return text;
 }
 

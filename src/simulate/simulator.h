@@ -9,6 +9,7 @@
 #include "simulate/payload.h"
 #include "target/system.h"
 #include "target/timeline.h"
+#include "target/traffic.h"
 
 // Everything that can be learnt from one command stream, whichever compiler wrote it. A damaged stream gives hazards
 // or an InputError.
@@ -42,6 +43,7 @@ struct StepEstimate {
 struct CycleEstimate {
   int64_t cycles = 0;
   std::vector<StepEstimate> steps;
+  Traffic traffic{};
 };
 
 // Region 0 is on the system's constant port, region 2 on its cache port, and the others on its arena port.

@@ -29,7 +29,7 @@ MapTraffic trafficOf(const System& system, const FeatureMap& map) {
   return {map.shape, map.elementBytes, map.bricks, map.strideX, portOf(system, map.region)};
 }
 
-StepCost costOf(const System& system, const KernelStep& kernel) {
+StepCost costOf(const System& system, const KernelStep& kernel, Traffic& traffic) {
   KernelLoad load{.work = workOf(kernel.operation),
                   .input = trafficOf(system, kernel.input),
                   .scalarInput2 = kernel.scalar.has_value(),
@@ -48,11 +48,17 @@ StepCost costOf(const System& system, const KernelStep& kernel) {
                   .weightPort = portOf(system, kernel.weights[0].region),
                   .recordPort = portOf(system, kernel.records[0].region)};
   if (kernel.input2) load.input2 = trafficOf(system, *kernel.input2);
+  countTraffic(system, load, traffic);
   return priceKernel(system, load);
 }
 
-StepCost costOf(const System& system, const TransferStep& transfer) {
+StepCost costOf(const System& system, const TransferStep& transfer, Traffic& traffic) {
   const int to = transfer.destination.region;
+  const bool isConstant = transfer.source.region == 0;
+  PortTraffic& source = traffic[portOf(system, transfer.source.region)];
+  PortTraffic& destination = traffic[portOf(system, to)];
+  (isConstant ? source.weightReads : source.featureMapReads) += transfer.source.size;
+  if (to != kShram) (isConstant ? destination.weightWrites : destination.featureMapWrites) += transfer.source.size;
   return priceTransfer(system, portOf(system, transfer.source.region),
                        to == kShram ? std::nullopt : std::optional(portOf(system, to)), transfer.source.size);
 }
@@ -70,10 +76,10 @@ CycleEstimate estimateStream(const Payload& payload, System system) {
     StepEstimate step{.firstWord = estimate.steps.empty() ? 0 : estimate.steps.back().endWord,
                       .endWord = reader.position()};
     if (const auto* kernel = std::get_if<KernelStep>(&*event)) {
-      step.cost = costOf(system, *kernel);
+      step.cost = costOf(system, *kernel, estimate.traffic);
       timeline.startKernel(step.cost, kernel->blockDependency == 0);
     } else if (const auto* transfer = std::get_if<TransferStep>(&*event)) {
-      step.cost = costOf(system, *transfer);
+      step.cost = costOf(system, *transfer, estimate.traffic);
       step.isTransfer = true;
       timeline.startTransfer(step.cost);
     } else {

@@ -101,6 +101,21 @@ class KernelPricer {
             .ramp = alone - overlapped};
   }
 
+  void count(Traffic& traffic) const {
+    const auto bytes = [](const MapTraffic& map, double elements) { return wholeCycles(elements * map.elementBytes); };
+    const double positions = static_cast<double>(rows_.count()) * columns_.count();
+    traffic[load_.input.port].featureMapReads += bytes(load_.input, fetchedElements());
+    if (const auto& second = load_.input2) {
+      const bool isSingle = second->shape.elements() == 1;
+      traffic[second->port].featureMapReads +=
+          bytes(*second, isSingle ? positions * channelGroups_ : storedElements(*second, load_.output.shape));
+    }
+    traffic[load_.output.port].featureMapWrites +=
+        bytes(load_.output, storedElements(load_.output, load_.output.shape));
+    traffic[load_.weightPort].weightReads += wholeCycles(static_cast<double>(load_.weightBytes) * positions);
+    traffic[load_.recordPort].weightReads += wholeCycles(static_cast<double>(load_.recordBytes) * positions);
+  }
+
  private:
   [[nodiscard]] bool isElementwise() const { return load_.work >= Work::Multiply; }
   [[nodiscard]] bool readsAllChannels() const {
@@ -211,6 +226,10 @@ class KernelPricer {
 }  // namespace
 
 StepCost priceKernel(const System& system, const KernelLoad& load) { return KernelPricer(system, load).price(); }
+
+void countTraffic(const System& system, const KernelLoad& load, Traffic& traffic) {
+  KernelPricer(system, load).count(traffic);
+}
 
 StepCost priceTransfer(const System& system, Port from, std::optional<Port> to, int64_t bytes) {
   StepCost cost;

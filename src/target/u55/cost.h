@@ -6,6 +6,7 @@
 #include "base/shape.h"
 #include "target/system.h"
 #include "target/timeline.h"
+#include "target/traffic.h"
 
 // The one cost model of Ethos-U55 and U65. It knows only what the registers say, so it prices any compiler's stream.
 namespace lateen::u55 {
@@ -56,6 +57,8 @@ struct KernelLoad {
 
 // The block search calls this in its inner loop.
 StepCost priceKernel(const System& system, const KernelLoad& load);
+// Adds the bytes that the price is based on.
+void countTraffic(const System& system, const KernelLoad& load, Traffic& traffic);
 // Without `to`, the transfer goes into the NPU's own memory.
 StepCost priceTransfer(const System& system, Port from, std::optional<Port> to, int64_t bytes);
 
