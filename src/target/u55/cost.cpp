@@ -151,6 +151,10 @@ class KernelPricer {
     } else {
       steps = tapSteps(1) * inputSlices();
     }
+    // With one micro-block in the plane, each tap waits for the accumulator that the one before it is writing.
+    if (rows_.size <= micro_.h && columns_.size <= micro_.w && load_.taps != Yx{1, 1} && load_.weightBytes > 0) {
+      leastCycles += load_.wideAccumulators && micro_.c == 4 ? 7 : 3;
+    }
     // The 2x2 array folds into 1x4 for a convolution of one row.
     const bool folded = micro_.h == 2 && load_.work == Work::Convolution && load_.output.shape.h == 1 &&
                         load_.output.shape.w % 2 == 0 && load_.taps.y == 1;
@@ -195,20 +199,21 @@ class KernelPricer {
            tapColumns_.count() * (readsAllChannels() ? channelGroups_ : 1);
   }
 
-  // A run of adjacent bytes that is shorter than a burst holds the port for a whole one.
+  // A run of adjacent bytes that is shorter than a burst holds the port for a whole one. In NHWC, only 8-bit
+  // pixels are taken to join into runs.
   [[nodiscard]] double elementCycles(const MapTraffic& map, const Hwc& block, bool isWrite) const {
     const int32_t width = std::min(block.w, roundUp(map.shape.w, micro_.w));
     const bool dense =
         block.c >= map.shape.c && (map.shape.w == 1 || map.strideX == int64_t{map.shape.c} * map.elementBytes);
-    int32_t run = dense ? roundUp(map.shape.c, 8) : std::min(block.c, map.shape.c);
+    int64_t run = dense ? roundUp(map.shape.c, 8) : std::min(block.c, map.shape.c);
     if (map.bricks) {
-      run = 16 * width * (isWrite ? cores_ : 1);
-    } else if (dense && run == map.shape.c && (!isWrite || run <= 16)) {
+      run = int64_t{16} * width * (isWrite ? cores_ : 1);
+    } else if (dense && map.elementBytes == 1 && run == map.shape.c && (!isWrite || run <= 16)) {
       run *= width;
     } else if (isWrite) {
-      run = std::min(run, 16 * cores_);
+      run = std::min(run, int64_t{16} * cores_);
     }
-    const double burstElements = static_cast<double>(system_.memories[map.port].burstLength) / run;
+    const double burstElements = static_cast<double>(system_.memories[map.port].burstLength) / static_cast<double>(run);
     return std::max<double>(map.elementBytes, burstElements) * cyclesPerByte(system_, map.port);
   }
 
