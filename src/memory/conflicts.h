@@ -14,6 +14,8 @@ struct Conflict {
   int32_t other = 0;
   int64_t above = 0;
   int64_t below = 0;
+
+  [[nodiscard]] bool allows(int64_t rise) const { return rise >= above || rise <= -below; }
 };
 
 class ConflictGraph {

@@ -105,9 +105,7 @@ int64_t Packer::cheapestOffset() {
 void Packer::evictAround(int32_t block, std::vector<int32_t>& waiting) {
   for (const Conflict& conflict : conflicts_.of(block)) {
     int64_t& other = offsets_[conflict.other];
-    if (other == kUnplaced || other >= offsets_[block] + conflict.above || other <= offsets_[block] - conflict.below) {
-      continue;
-    }
+    if (other == kUnplaced || conflict.allows(other - offsets_[block])) continue;
     other = kUnplaced;
     waiting.push_back(conflict.other);
   }

@@ -60,6 +60,32 @@ std::vector<int64_t> placeInOneSweep(const PlacementProblem& problem) {
   return offsets;
 }
 
+// Lowers the top of the arena, pushing blocks down in the order that they have, until one reaches the bottom.
+void squeeze(const PlacementProblem& problem, const ConflictGraph& conflicts, std::vector<int64_t>& offsets) {
+  std::vector<int32_t> order = blocksByStart(problem);
+  std::ranges::stable_sort(order, std::greater(), [&](int32_t block) { return offsets[block]; });
+  const auto pushedUnder = [&](int64_t top) {
+    std::vector<int64_t> pushed = offsets;
+    for (const int32_t block : order) {
+      int64_t offset = std::min(offsets[block], top - problem.blocks[block].size);
+      for (const Conflict& conflict : conflicts.of(block)) {
+        const bool isAbove = offsets[conflict.other] >= offsets[block] + conflict.above;
+        if (isAbove) offset = std::min(offset, pushed[conflict.other] - conflict.above);
+      }
+      pushed[block] = divideDown(offset, problem.blocks[block].alignment) * problem.blocks[block].alignment;
+    }
+    return pushed;
+  };
+  std::vector<int64_t> pushed = pushedUnder(-std::ranges::min(pushedUnder(0)));
+  // Mixed alignments can push a block too far, and overlaps at no distance can upset the order.
+  const auto isClear = [&](int32_t block) {
+    return pushed[block] >= 0 && std::ranges::all_of(conflicts.of(block), [&](const Conflict& conflict) {
+             return conflict.allows(pushed[conflict.other] - pushed[block]);
+           });
+  };
+  if (std::ranges::all_of(order, isClear)) offsets = std::move(pushed);
+}
+
 // Long-lived blocks first suits most networks. The other orders give a failed search a different start.
 std::vector<int32_t> packingOrder(const PlacementProblem& problem, int round) {
   std::vector<int32_t> order = blocksByStart(problem);
@@ -88,6 +114,7 @@ std::vector<int64_t> searchOffsets(const PlacementProblem& problem) {
     int64_t failed = bound;
     for (int attempt = 0; attempt < kTargetsPerRound; ++attempt) {
       std::vector<int64_t> offsets = packer.pack(order, target, 16 << (round / 2), problem.steps);
+      if (extentOf(problem, offsets) > bound) squeeze(problem, conflicts, offsets);
       const int64_t size = extentOf(problem, offsets);
       if (size < bestSize) {
         best = std::move(offsets);

@@ -51,6 +51,19 @@ TEST(Placement, LeavesTheFreeBytesInOnePiece) {
   EXPECT_EQ(place(problem).offsets, (std::vector<int64_t>{0, 0, 1280, 0}));
 }
 
+// Each high block must be 4,480 bytes up for one neighbour, so the buffer beside it cannot fit within the bound.
+TEST(Placement, FindsTheLeastSizeAboveABoundThatIsOutOfReach) {
+  PlacementProblem problem;
+  for (int32_t i = 0; i < 9; ++i) problem.blocks.push_back({8000, i, i + 1});
+  for (int32_t high = 1; high < 9; high += 2) {
+    problem.overlaps.insert(problem.overlaps.end(), {{high - 1, high, 4480}, {high + 1, high, 960}});
+    problem.blocks.push_back({4880, high + 1, high + 1});
+  }
+  const Placement placement = place(problem);
+  EXPECT_EQ(placement.lowerBound, 960 + 8000 + 4880);
+  EXPECT_EQ(placement.size, 4480 + 8000 + 4880);
+}
+
 TEST(Placement, NearlyAlwaysReachesTheBoundOnNetworks) {
   int reached = 0;
   for (int seed = 0; seed < 200; ++seed) {
