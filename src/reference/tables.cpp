@@ -16,7 +16,10 @@ Table16 populateTable(RealFunction function, float inputScale, int32_t inputZero
   const float highest = inputScale * static_cast<float>(32767 - inputZero);
   const float step = (highest - lowest) / 512;
   const float toOutput = 65536 / ((outputScale * 32767) - (outputScale * -32768));
-  const auto at = [&](float x) { return function(x) * toOutput; };
+  const auto at = [&](float x) {
+    // LiteRT takes the logarithm of what is not positive to be the least output.
+    return (function == logarithm && x <= 0 ? outputScale * -32768 : function(x)) * toOutput;
+  };
   const auto saturated = [](float y) { return static_cast<int16_t>(Limits{-32768, 32767}.clamp(roundToInteger(y))); };
   Table16 table{};
   for (size_t index = 0; index < 512; ++index) {

@@ -39,14 +39,12 @@ class Sweep:
 @pytest.mark.parametrize(
     ("operator", "dtype"),
     [
-        *((name, dtype) for name in ("RELU", "RELU6", "ABS", "ELU", "EXP", "GELU") for dtype in ("int8", "int16")),
+        *((name, dtype) for name in ("RELU", "RELU6", "ABS", "EXP", "GELU", "LOG") for dtype in ("int8", "int16")),
         *((name, "uint8") for name in ("RELU", "RELU6", "RELU_N1_TO_1", "RELU_0_TO_1", "HARD_SWISH", "GELU")),
-        *((name, "int8") for name in ("RELU_N1_TO_1", "RELU_0_TO_1", "HARD_SWISH")),
+        *((name, "int8") for name in ("RELU_N1_TO_1", "RELU_0_TO_1", "HARD_SWISH", "ELU")),
     ],
 )
 def test_functions(assert_exact, operator, dtype):
-    if (operator, dtype) == ("ELU", "int16"):
-        pytest.skip("neither runtime has it")
     sweep = Sweep(dtype)
     for spans, zero_point in [((16, 16), -3), ((16, 16), 7), ((13.7, 7.1), -100), ((3.3, 19.9), 40)]:
         sweep.add(operator, [sweep.input(spans[0])], spans[1], zero_point)
@@ -56,7 +54,7 @@ def test_functions(assert_exact, operator, dtype):
 @pytest.mark.parametrize("dtype", ["int8", "int16"])
 @pytest.mark.parametrize("operator", ["RSQRT", "SQRT", "LOG"])
 def test_functions_of_positive_values(assert_exact, operator, dtype):
-    sweep = Sweep(dtype, lowest={"int8": -127, "int16": int(operator != "RSQRT")}[dtype])
+    sweep = Sweep(dtype, lowest=0 if dtype == "int16" else None)
     for spans in [(16, 16), (0.37, 700), (90, 5.1)]:
         sweep.add(operator, [sweep.input(spans[0], -128)], spans[1])
     # No interpolated table follows the square root's rise from zero.
@@ -91,6 +89,17 @@ def test_leaky_relu(assert_exact, dtype):
         for span in (16, 9.3, 41):
             sweep.add("LEAKY_RELU", [x], span, alpha=alpha)
     sweep.check(assert_exact)
+
+
+def test_int16_leaky_relu_with_zero_points(assert_exact):
+    sweep = Sweep("int16")
+    sweep.inputs.append(sweep.values[None])
+    x = sweep.b.input(sweep.values.shape, "int16", 0.001, 700)
+    for alpha in (0.3, 2.5, -1.7):
+        for scale, zero_point in [(0.001, -20000), (0.0007, 9000)]:
+            output = sweep.b.like(x, scale=scale, zero_point=zero_point)
+            sweep.b.outputs(sweep.b.op("LEAKY_RELU", [x], output, alpha=alpha))
+    sweep.check(assert_exact, peer=peers.run_micro)
 
 
 @pytest.mark.parametrize("dtype", ["int8", "uint8", "int16"])

@@ -6,6 +6,11 @@ import pytest
 from scripts.models.builder import ModelBuilder
 
 TYPES = ["int8", "uint8", "int16"]
+OPERATORS = [
+    *((name, dtype) for name in ("ADD", "SUB", "MUL", "MINIMUM", "MAXIMUM") for dtype in TYPES),
+    ("SQUARED_DIFFERENCE", "int8"),
+    ("SQUARED_DIFFERENCE", "int16"),
+]
 
 
 def quantisation(b, dtype, typical):
@@ -28,15 +33,8 @@ def every_value(dtype, count):
     return np.linspace(limits.min, limits.max, count).round().astype(dtype)
 
 
-def skip_undefined(operator, dtype):
-    if (operator, dtype) == ("SQUARED_DIFFERENCE", "uint8"):
-        pytest.skip("neither runtime has it")
-
-
-@pytest.mark.parametrize("dtype", TYPES)
-@pytest.mark.parametrize("operator", ["ADD", "SUB", "MUL", "SQUARED_DIFFERENCE", "MINIMUM", "MAXIMUM"])
+@pytest.mark.parametrize(("operator", "dtype"), OPERATORS)
 def test_every_pair_of_values(assert_exact, operator, dtype):
-    skip_undefined(operator, dtype)
     b = ModelBuilder(seed=1)
     inputs = []
     for spans in [(8, 8), (8, 1), (0.01, 8), None]:
@@ -48,14 +46,12 @@ def test_every_pair_of_values(assert_exact, operator, dtype):
     assert_exact(b.build(), "--exact", inputs=inputs)
 
 
-@pytest.mark.parametrize("dtype", TYPES)
-@pytest.mark.parametrize("operator", ["ADD", "SUB", "MUL", "SQUARED_DIFFERENCE", "MAXIMUM"])
+@pytest.mark.parametrize(("operator", "dtype"), OPERATORS)
 def test_constants_and_broadcasts_on_either_side(assert_exact, operator, dtype):
-    skip_undefined(operator, dtype)
     b = ModelBuilder(seed=2)
-    x = b.input((2, 9, 7, 11), dtype)
-    for shape in [(), (11,), (9, 1, 1), (2, 1, 7, 1)]:
-        same = operator == "MAXIMUM"
+    x = b.input((2, 29, 13, 11), dtype)
+    for shape in [(), (11,), (29, 1, 1), (2, 1, 13, 1)]:
+        same = operator in ("MINIMUM", "MAXIMUM")
         constant = b.random_constant(shape, dtype, *((x.scale, x.zero_point) if same else quantisation(b, dtype, 8)))
         for operands in ([x, constant], [constant, x]):
             b.outputs(b.op(operator, operands, output_for(b, operator, *operands, x.shape)))
@@ -111,3 +107,45 @@ def test_division_by_a_constant(assert_exact, operator):
     values = np.concatenate([*multiples, np.arange(-250, 250)]) + b.random.integers(-1, 2, 4000)
     model = b.build(*(b.op(operator, [x, divisor], b.like(x)) for divisor in divisors))
     assert_exact(model, "--exact", inputs=[values.astype(np.int32)[None]])
+
+
+COMPARISONS = ["EQUAL", "NOT_EQUAL", "GREATER", "GREATER_EQUAL", "LESS", "LESS_EQUAL"]
+
+
+@pytest.mark.parametrize("dtype", ["int8", "uint8"])
+@pytest.mark.parametrize("scales", [(0.05, 0.05), (0.001, 0.001), (0.047, 0.9)], ids=str)
+def test_comparisons(assert_exact, dtype, scales):
+    b = ModelBuilder()
+    x, y = b.input((256, 1), dtype, scales[0], 20), b.input((1, 256), dtype, scales[1], 31)
+    outputs = [b.op(name, [x, y], b.tensor((256, 256), "bool")) for name in COMPARISONS]
+    limit = b.constant(40, dtype, scales[1], 31)
+    outputs += [b.op(name, [limit, x], b.tensor(x.shape, "bool")) for name in COMPARISONS]
+    inputs = [every_value(dtype, 256).reshape(1, *tensor.shape) for tensor in (x, y)]
+    assert_exact(b.build(*outputs), "--exact", inputs=inputs)
+
+
+def test_int32_comparisons(assert_exact):
+    b = ModelBuilder()
+    values = np.array([-(2**31), -(2**31) + 1, -300, -1, 0, 1, 256, 2**31 - 2, 2**31 - 1], np.int32)
+    x, y = b.input((9, 1), "int32"), b.input((1, 9), "int32")
+    model = b.build(*(b.op(name, [x, y], b.tensor((9, 9), "bool")) for name in COMPARISONS))
+    assert_exact(model, "--exact", inputs=[values.reshape(1, 9, 1), values.reshape(1, 1, 9)])
+
+
+@pytest.mark.parametrize("dtype", [*TYPES, "int32"])
+def test_logic_and_selection(assert_exact, dtype):
+    b = ModelBuilder()
+    p, q = b.input((5, 1, 7), "bool"), b.input((5, 6, 7), "bool")
+    x, y = b.input((5, 6, 7), dtype), b.input((6, 1), dtype)
+    both = b.op("LOGICAL_AND", [p, b.op("LOGICAL_NOT", [q], b.like(q))], b.like(q))
+    either = b.op("LOGICAL_OR", [p, q], b.like(q))
+    outputs = [b.op("SELECT_V2", [condition, x, y], b.like(x)) for condition in (p, both, either)]
+    assert_exact(b.build(*outputs), "--exact")
+
+
+def test_a_product_that_overflows_in_tflite_stays_on_the_cpu(assert_exact):
+    b = ModelBuilder()
+    x, y = b.input((4, 9), "int16", 0.5), b.input((4, 9), "int16", 0.5)
+    small = b.constant(np.arange(-4, 5), "int16", 0.5)
+    products = [b.op("MUL", [x, other], b.like(x, scale=0.01)) for other in (y, small)]
+    assert_exact(b.build(*products), cpu=["MUL"])

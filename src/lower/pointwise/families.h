@@ -9,6 +9,7 @@ namespace lateen::pointwise {
 
 std::vector<Lowering> binaryLowerings();
 std::vector<Lowering> integerLowerings();
+std::vector<Lowering> logicLowerings();
 std::vector<Lowering> lstmLowerings();
 std::vector<Lowering> rectifierLowerings();
 std::vector<Lowering> requantiseLowerings();

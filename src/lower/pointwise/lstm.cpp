@@ -174,15 +174,17 @@ class LstmLowering {
     const Value fromInput = multiply(product.fromInput, input);
     const Value sums = compute(builder_, elementwiseKernel(KernelKind::Add), fromInput,
                                multiply(product.fromHidden, hidden), DataType::Int16);
-    const Scale scale = builtInScale(kGateExponent);
+    const Value activated = builder_.temporary(DataType::Int16, sums.shape);
+    const auto activate = [&](ActivationKind function, int32_t first, int32_t count) {
+      scaleInto(builder_, builtInKernel(function, builtInScale(kGateExponent)),
+                sums.sliced(1, first * units_, count * units_), activated.sliced(1, first * units_, count * units_));
+    };
+    const auto count = static_cast<int32_t>(product.gates.size());
     const bool hasCellGate = product.gates.back() == kCellGate;
-    const int32_t count = static_cast<int32_t>(product.gates.size()) - (hasCellGate ? 1 : 0);
-    const Value sigmoids = applyBuiltIn(builder_, ActivationKind::Sigmoid, scale, sums.sliced(1, 0, count * units_));
+    activate(ActivationKind::Sigmoid, 0, hasCellGate ? count - 1 : count);
+    if (hasCellGate) activate(ActivationKind::Tanh, count - 1, 1);
     for (int32_t index = 0; index < count; ++index) {
-      gates[product.gates[index]] = sigmoids.sliced(1, index * units_, units_);
-    }
-    if (hasCellGate) {
-      gates[kCellGate] = applyBuiltIn(builder_, ActivationKind::Tanh, scale, sums.sliced(1, count * units_, units_));
+      gates[product.gates[index]] = activated.sliced(1, index * units_, units_);
     }
   }
 

@@ -66,14 +66,19 @@ double scaleOf(const Tensor& tensor) { return tensor.quantization.scale(); }
 
 int64_t reachOf(const Tensor& tensor) {
   const int32_t zeroPoint = tensor.quantization.zeroPoint();
+  if (tensor.isConstant()) {
+    const auto [lowest, highest] = std::ranges::minmax(tensor.integers());
+    return std::max(highest - zeroPoint, zeroPoint - lowest);
+  }
   return std::max(maxValue(tensor.type) - zeroPoint, zeroPoint - minValue(tensor.type));
 }
 
 QuantizedMultiplier checkedFactor(double factor, int64_t reach) {
   const QuantizedMultiplier quantized = quantizeMultiplier(factor);
-  const bool fits = quantized.shift <= 0 || (quantized.shift <= 30 && reach <= (INT32_MAX >> quantized.shift));
-  require(std::isfinite(factor) && factor >= 0 && (fits || quantized == kUnitFactor), kFactorRule,
-          "values of up to {} are scaled by {}", reach, factor);
+  // At the bound itself, as for -32768 squared, C++ leaves TFLite's result undefined, and the NPU saturates.
+  const bool fits = quantized.shift <= 0 || (quantized.shift <= 30 && reach <= (int64_t{1} << (31 - quantized.shift)));
+  require(std::isfinite(factor) && factor >= 0 && fits, kFactorRule, "values of up to {} are scaled by {}", reach,
+          factor);
   return quantized;
 }
 

@@ -65,9 +65,11 @@ void lowerRectifier(Builder& builder, const Operator& op, const Rectifier& recti
     const Value negativeLine = compute(builder, slope, input, rectifier.slopes, output.type, zero);
     return combine(isConvex ? KernelKind::Max : KernelKind::Min, negativeLine, positiveLine(INT32_MIN));
   }
+  // What is to be subtracted must reach as far below its zero as the output does above.
+  const auto partZero = rectifier.negates ? std::max(0, -zero - 1) : zero;
   const Value negativePart =
       rectifier.slopeRange.lowest >= 0
-          ? compute(builder, clamped(slope, INT32_MIN, zero), input, rectifier.slopes, output.type, zero)
+          ? compute(builder, clamped(slope, INT32_MIN, partZero), input, rectifier.slopes, output.type, partZero)
           : compute(builder, slope, clampValue(builder, input, INT32_MIN, input.zeroPoint), rectifier.slopes,
                     output.type, zero);
   if (byteSize(input.type) == 1 && input.elements() >= kElementsWorthAFloor) {
@@ -124,8 +126,6 @@ void lowerLeakyRelu(Builder& builder, const Operator& op) {
   const Tensor& output = builder.tensor(op.outputs[0]);
   requireOneType(input, output);
   if (input.type != DataType::Int16) return lowerAsByteTable(builder, op);
-  require(input.quantization.zeroPoint() == 0 && output.quantization.zeroPoint() == 0, kQuantisationRule,
-          "an int16 operand has a zero point other than 0");
 
   const double alpha = op.get<FactorAttributes>().factor;
   const Value value = builder.value(op.inputs[0]);
@@ -139,7 +139,8 @@ void lowerLeakyRelu(Builder& builder, const Operator& op) {
   };
   if (rectifier.positive != kUnitFactor || rectifier.negates) return lowerRectifier(builder, op, rectifier);
   const Kernel kernel = elementwiseKernel(KernelKind::LeakyRelu, toScale(rectifier.negative));
-  defineOutput(builder, op, compute(builder, kernel, value, std::nullopt, output.type));
+  defineOutput(builder, op,
+               compute(builder, kernel, value, std::nullopt, output.type, output.quantization.zeroPoint()));
 }
 
 }  // namespace

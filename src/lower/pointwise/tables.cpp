@@ -70,11 +70,15 @@ TableFit fitInterpolatedTable(std::span<const int32_t> results) {
   return fit;
 }
 
-Value applyBuiltIn(Builder& builder, ActivationKind function, Scale scale, const Value& input) {
+Kernel builtInKernel(ActivationKind function, Scale scale) {
   Kernel kernel = elementwiseKernel(KernelKind::Mul, scale, Rounding::Natural);
   kernel.activation = function;
+  return kernel;
+}
+
+Value applyBuiltIn(Builder& builder, ActivationKind function, Scale scale, const Value& input) {
   Value result = builder.temporary(DataType::Int16, input.shape);
-  scaleInto(builder, kernel, input, result);
+  scaleInto(builder, builtInKernel(function, scale), input, result);
   return result;
 }
 

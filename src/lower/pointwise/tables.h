@@ -28,6 +28,7 @@ Value lookUpBytes(Builder& builder, const Value& input, const Bytes& results, Da
 Value lookUpWords(Builder& builder, const Value& input, std::span<const int32_t, 256> results, DataType type);
 
 // The built-in tanh or sigmoid of an int16 value, which `scale` brings to units of 1/12288.
+Kernel builtInKernel(ActivationKind function, Scale scale);  // for scaleInto()
 Value applyBuiltIn(Builder& builder, ActivationKind function, Scale scale, const Value& input);
 
 // A Copy with a clamp, which can fuse into the producer; the input itself if the clamp spans its type.
