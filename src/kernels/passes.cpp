@@ -1,6 +1,7 @@
 #include "kernels/passes.h"
 
 #include "kernels/check.h"
+#include "kernels/compact_buffers.h"
 #include "kernels/drop_dead_kernels.h"
 #include "kernels/fuse_activations.h"
 #include "kernels/join_copies.h"
@@ -18,8 +19,9 @@ void optimiseKernels(KernelGraph& graph, const Optimisations& optimisations) {
     if (optimisations.has(Optimisation::RemoveCopies)) {
       joinCopies(stage);
       removeCopies(stage, graph.buffers);
+      compactBuffers(stage, graph.buffers);
     }
-    if (optimisations.has(Optimisation::ReshapeLayers)) shapeElementwise(stage);
+    if (optimisations.has(Optimisation::ReshapeLayers)) shapeElementwise(stage, graph.buffers);
   }
   if (optimisations.has(Optimisation::ShareConstants)) shareConstants(graph);
   checkKernels(graph);

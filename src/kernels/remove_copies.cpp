@@ -129,6 +129,9 @@ class CopyRemoval {
 
 }  // namespace
 
-void removeCopies(Stage& stage, const IdVector<BufferId, Buffer>& buffers) { CopyRemoval(stage, buffers).run(); }
+void removeCopies(Stage& stage, const IdVector<BufferId, Buffer>& buffers) {
+  // A copy that stood in the way of another may itself have gone.
+  for (int round = 0; round < 2; ++round) CopyRemoval(stage, buffers).run();
+}
 
 }  // namespace lateen

@@ -3,10 +3,14 @@
 #include <algorithm>
 #include <map>
 
+#include "kernels/activation.h"
 #include "kernels/check.h"
+#include "kernels/users.h"
 
 namespace lateen {
 namespace {
+
+constexpr int32_t kFullDepth = 16;
 
 // The operands that are more than a single element.
 std::vector<View*> mapsOf(Kernel& kernel) {
@@ -27,7 +31,6 @@ void foldRows(Kernel& kernel, const Hwc& plane) {
 }
 
 void deepenRows(Kernel& kernel) {
-  constexpr int32_t kFullDepth = 16;
   const Hwc shape = kernel.output.shape;
   const int64_t row = int64_t{shape.w} * shape.c;
   if (shape.c >= kFullDepth || shape.c == 8 || shape.w == 1 || row > kMaxCopyDepth) return;
@@ -44,9 +47,21 @@ void deepenRows(Kernel& kernel) {
   }
 }
 
+void pairBytes(Kernel& kernel) {
+  const auto isEven = [](const View& view) {
+    return byteSize(view.type) == 1 && (view.offset | view.strideY | view.strideX | view.shape.c) % 2 == 0;
+  };
+  if (!isPlainCopy(kernel) || !isEven(kernel.input) || !isEven(kernel.output)) return;
+  removeActivation(kernel);
+  for (View* view : {&kernel.input, &kernel.output}) {
+    view->type = DataType::Int16;
+    view->shape.c /= 2;
+  }
+}
+
 }  // namespace
 
-void shapeElementwise(Stage& stage) {
+void shapeElementwise(Stage& stage, const IdVector<BufferId, Buffer>& buffers) {
   std::map<BufferId, Hwc> planes;
   const auto notePlanes = [&](const Kernel& kernel) {
     for (const View* view : {&kernel.output, &kernel.input}) {
@@ -62,6 +77,10 @@ void shapeElementwise(Stage& stage) {
       if (const auto plane = planes.find(view->buffer); plane != planes.end()) foldRows(kernel, plane->second);
     }
     deepenRows(kernel);
+    const auto mayBeBricks = [&](const View& view) {
+      return isScratch(buffers[view.buffer]) && planes.contains(view.buffer) && view.shape.c % kFullDepth == 0;
+    };
+    if (!mayBeBricks(kernel.input) && !mayBeBricks(kernel.output)) pairBytes(kernel);
   }
 }
 

@@ -55,13 +55,12 @@ Value Builder::value(TensorId id) {
 
 void Builder::define(TensorId id, const Value& value) {
   ensure(value.type == tensor(id).type && value.shape == tensor(id).shape, "a value has its tensor's type and shape");
-  const bool mayChange = buffers_[value.buffer].isState;
-  if (homes_[id].valid() || mayChange) {
-    const Value home = result(id);
-    if (value.buffer != home.buffer) copy(value, home);
-    if (mayChange || tensor(id).isVariable) return;
+  // A view of a variable would change along with it.
+  if (!homes_[id].valid() && !buffers_[value.buffer].isState) {
+    setValue(id, value);
+  } else if (const Value home = result(id); value.buffer != home.buffer) {
+    copy(value, home);
   }
-  setValue(id, value);
 }
 
 Value Builder::result(TensorId id) {

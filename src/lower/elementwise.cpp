@@ -101,6 +101,31 @@ void addCopy(Builder& builder, Kernel kernel, const Value& from, const Value& to
   }
 }
 
+// Copies an operand first where a kernel cannot read it, or would take longer than the copy does.
+void prepareOperands(Builder& builder, Value& first, std::optional<Value>& second, const Value& output) {
+  const auto pack = [&](Value& value) { value = builder.dense(distinctElements(value)).broadcastTo(output.shape); };
+  const auto cost = [&] { return costOfTiles(output, &first, second ? &*second : nullptr); };
+  const auto paysToCopy = [&](Value& operand, const Shape& shape) {
+    constexpr double kCostPerElement = 1.5;
+    const double before = cost();
+    const Value original = std::exchange(operand, denseValue({}, operand.type, shape).broadcastTo(output.shape));
+    const double after = cost() + (2 * kKernelCost) + (kCostPerElement * static_cast<double>(elementCount(shape)));
+    operand = original;
+    return after < before;
+  };
+  for (Value* operand : {&first, second ? &*second : nullptr}) {
+    if (operand == nullptr) continue;
+    const Value distinct = distinctElements(*operand);
+    if (!distinct.isReadable() && (builder.isConstant(distinct) || paysToCopy(*operand, distinct.shape)))
+      pack(*operand);
+  }
+  if (first.repeats() && paysToCopy(first, output.shape)) first = builder.dense(first);
+  if (second && walkOppositeWays(first, *second)) {
+    pack(first);
+    pack(*second);
+  }
+}
+
 }  // namespace
 
 void Builder::elementwise(const Kernel& prototype, const Value& a, const std::optional<Value>& b, const Value& output) {
@@ -128,24 +153,8 @@ void Builder::elementwise(const Kernel& prototype, const Value& a, const std::op
     }
   }
 
-  const auto packed = [&](const Value& value) { return dense(distinctElements(value)).broadcastTo(output.shape); };
-  // Rearranging a constant is free.
-  if (isConstant(first) && !distinctElements(first).isReadable()) first = packed(first);
-  if (second && isConstant(*second) && !distinctElements(*second).isReadable()) second = packed(*second);
-  if (second && walkOppositeWays(first, *second)) {
-    first = packed(first);
-    second = packed(*second);
-  }
-  const Value* secondOrNull = second ? &*second : nullptr;
-  if (first.repeats()) {
-    const Value spread = denseValue({}, first.type, first.shape);
-    const double spreading = costOfTiles(spread, nullptr, &first) + (2 * kKernelCost);
-    if (spreading + costOfTiles(output, &spread, secondOrNull) < costOfTiles(output, &first, secondOrNull)) {
-      first = dense(first);
-      if (second && walkOppositeWays(first, *second)) second = packed(*second);
-    }
-  }
-  addTiles(*this, kernel, first, secondOrNull, output);
+  prepareOperands(*this, first, second, output);
+  addTiles(*this, kernel, first, second ? &*second : nullptr, output);
 }
 
 void Builder::copy(const Value& from, const Value& to) {

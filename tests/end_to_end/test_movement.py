@@ -213,6 +213,38 @@ def test_slices_and_splits_feed_and_follow_layers(assert_exact, dtype):
     assert_exact(b.build(b.conv(rows[1], 3, 3), columns[0], squeezed, expanded, joined))
 
 
+VIEWS = {
+    "reversed": lambda m, n: m.reverse(m.input(n, 6, 8, 4), 1, 2),
+    "reversed_channels": lambda m, n: m.reverse(m.input(n, 6, 8, 4), 0, 3),
+    "repeated": lambda m, n: m.tile(m.input(1, 1, 8, 4), n, 6, 1, 1),
+    "repeated_channels": lambda m, n: m.broadcast(m.input(6, 1, 1), n, 6, 8, 4),
+    "transposed": lambda m, n: m.transpose(m.input(n, 8, 6, 4), 0, 2, 1, 3),
+    "planar": lambda m, n: m.transpose(m.input(4, 6, 8, n), 3, 1, 2, 0),
+    "strided": lambda m, n: m.index(m.input(n, 13, 9, 12), *S[:, 1::2, 1:, 2::3]),
+}
+
+
+@pytest.mark.parametrize("view", VIEWS)
+@pytest.mark.parametrize(("dtype", "batch"), [("int8", 1), ("int16", 2)])
+def test_layers_read_values_that_were_never_moved(assert_exact, view, dtype, batch):
+    moves = Moves(dtype)
+    b, x = moves.builder, VIEWS[view](moves, batch)
+    other = moves.reverse(moves.input(6, 1, 4), 0)
+    outputs = [b.conv(x, 5, 3), b.depthwise(x, stride=2), b.fully_connected(x, 3), b.transpose_conv(x, 2, 3, 2)]
+    outputs += [b.softmax(x), b.pool("MAX_POOL_2D", x, 2), b.pool("AVERAGE_POOL_2D", x, 3, padding="SAME")]
+    outputs += [b.op(name, [other, x], b.like(x)) for name in ("SUB", "MUL", "MINIMUM", "SQUARED_DIFFERENCE")]
+    outputs += [b.op("PRELU", [x, b.random_constant([4], dtype, 0.5 / np.iinfo(dtype).max)], b.like(x))]
+    outputs += [b.op(name, [x], b.like(x, scale=x.scale * 1.3)) for name in ("QUANTIZE", "LEAKY_RELU", "ABS")]
+    outputs += [b.op("BATCH_MATMUL", [x, x], b.like(x, [batch, 6, 8, 8], scale=x.scale * 40), adj_y=True)]
+    outputs += [b.op("RESIZE_NEAREST_NEIGHBOR", [x, [12, 24]], b.like(x, [batch, 12, 24, 4]))]
+    outputs += [b.op("RESIZE_BILINEAR", [x, [12, 16]], b.like(x, [batch, 12, 16, 4]), half_pixel_centers=True)]
+    for axis in range(1, 4):
+        shape = np.delete(x.shape, axis)
+        outputs += [b.op(name, [x, [axis]], b.like(x, shape)) for name in ("MEAN", "SUM", "REDUCE_MAX")]
+        outputs += [b.op("ARG_MAX", [x, axis], b.tensor(shape, "int32"), output_type="int32")]
+    assert_exact(b.build(*outputs), "--exact", cpu=None, peer=None)
+
+
 @pytest.mark.parametrize(("block", "depth"), [(2, 1), (2, 16), (3, 5)])
 def test_blocks_of_space(assert_exact, block, depth):
     b = ModelBuilder()

@@ -72,6 +72,22 @@ TEST(KernelPasses, UnreadChannelsAreNotComputed) {
   EXPECT_EQ(firstStageOf(lowered).front().weights->outputs, 5);
 }
 
+TEST(KernelPasses, UnreadChannelsTakeNoRoom) {
+  const Lowered lowered = lowerText(R"(input %x:int8:1x4x4x8:1@0
+    %a:int8:1x4x4x32:1@0 = CONV_2D %x int8:32x1x1x8:0.01@0:=*
+    %b:int8:1x4x4x5:1@0 = SLICE %a int32:4:=0,0,0,9 int32:4:=1,4,4,5
+    %y:int8:1x4x4x8:1@0 = CONV_2D %b int8:8x1x1x5:0.01@0:=*
+    output %y)");
+  EXPECT_EQ(lowered.kernels.buffers[firstStageOf(lowered).front().output.buffer].size, 4 * 4 * 5);
+}
+
+TEST(KernelPasses, ThinCopiesMoveWholeRowsOfPairs) {
+  const Lowered lowered = lowerText(R"(input %x:int8:1x8x32x3:1@0
+    %y:int8:1x4x32x3:1@0 = SLICE %x int32:4:=0,0,0,0 int32:4:=1,4,32,3
+    output %y)");
+  EXPECT_EQ(toText(firstStageOf(lowered).front()), "copy b0 int16 4x6x8 -> b1 int16 4x6x8");
+}
+
 TEST(KernelPasses, EqualConstantsAreOne) {
   constexpr std::string_view kTwice = R"(input %x:int8:4:1@0
     %a:int8:4:1@0 = MAXIMUM %x int8:4:1@0:=1,2,3,4
