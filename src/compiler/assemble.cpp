@@ -35,8 +35,6 @@ Compilation assemble(Graph graph, const Workload& workload, const Plan& plan, co
   const KernelGraph& kernels = workload.graph;
   const RegionSizes sizes = regionSizesOf(workload, plan);
   const bool hasCache = plan.arrangement->layout.sram() == Region::Cache;
-  // A tensor without data would be planned in the arena, so the read-only one is never empty.
-  readOnly.resize(std::max<size_t>(readOnly.size(), kArenaAlignment));
   const int64_t readOnlyBytes = std::ssize(readOnly);
   const TensorId constants = graph.tensors.add(byteTensor("ethos_u_read_only", readOnlyBytes, std::move(readOnly)));
   const TensorId scratch = graph.tensors.add(byteTensor("ethos_u_scratch", sizes.arena));

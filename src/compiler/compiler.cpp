@@ -10,6 +10,7 @@
 #include "compiler/describe_model.h"
 #include "compiler/describe_plan.h"
 #include "graph/text_form.h"
+#include "kernels/text.h"
 #include "link/link.h"
 #include "lower/lower_graph.h"
 #include "passes/simplify.h"
@@ -36,14 +37,27 @@ std::pair<Graph, Lowered> simplifyAndLower(const Graph& source, const CompilerOp
   }
 }
 
+// A layer that is reshaped for speed may no longer run in stripes, or have more weights, so the scheduler gets the
+// plain kernels too.
+std::vector<KernelGraph> variantsOf(const Graph& graph, KernelGraph reshaped, const CompilerOptions& options) {
+  std::vector<KernelGraph> variants;
+  variants.push_back(std::move(reshaped));
+  if (options.optimisations.has(Optimisation::ReshapeLayers)) {
+    LoweringOptions plain{options.system.accelerator, options.exact, options.optimisations};
+    plain.optimisations.disable(Optimisation::ReshapeLayers);
+    KernelGraph kernels = lowerGraph(graph, plain, options.cpuOperatorTypes).kernels;
+    if (kernels.stages.size() == variants[0].stages.size() && toText(kernels) != toText(variants[0]))
+      variants.push_back(std::move(kernels));
+  }
+  if (options.optimisations.has(Optimisation::Reorder)) std::ranges::for_each(variants, reorderKernels);
+  return variants;
+}
+
 // Reads the stream back as the simulator would: no file is better than one with a hazard.
-CycleEstimate checkAndPrice(const Bytes& stream, int64_t readOnlyBytes, const RegionSizes& sizes,
-                            const System& system) {
-  const Payload payload = parsePayload(stream);
+void checkForHazards(const Payload& payload, int64_t readOnlyBytes, const RegionSizes& sizes) {
   const std::array<int64_t, 5> regions{readOnlyBytes, sizes.arena, sizes.cache, sizes.inputs, sizes.outputs};
   const std::vector<Hazard> hazards = checkPayload(payload, regions);
   if (!hazards.empty()) failInternal("the command stream fails its own check: {}", toString(hazards.front()));
-  return estimateCycles(payload, system);
 }
 
 void describeWeights(const Workload& workload, const Program& program, Report& report) {
@@ -70,29 +84,27 @@ Compilation compileModel(const Model& model, const CompilerOptions& options) {
 
   announce("Lowering operators", 0);
   auto [graph, lowered] = simplifyAndLower(model.subgraphs.at(0), options);
+  const std::vector<KernelGraph> variants = variantsOf(graph, std::move(lowered.kernels), options);
 
   announce("Scheduling", 0.2);
-  if (optimisations.has(Optimisation::Reorder)) reorderKernels(lowered.kernels);
-  const Workload workload(lowered.kernels, *target, optimisations);
-  const Layout layout(workload, system, options.separateIoRegions);
-  Costs costs(workload, layout, *target, optimisations);
-  Encodings encodings(workload, costs);
-  const Schedule scheduled =
-      schedule(workload, costs, layout, encodings,
-               {options.goal == Goal::Size, system.sramBudget, options.cpuTensorAlignment, optimisations});
+  Schedule scheduled = schedule(variants, *target,
+                                {options.goal == Goal::Size, system.sramBudget, options.separateIoRegions,
+                                 options.cpuTensorAlignment, optimisations});
+  const Workload& workload = scheduled.problem->workload;
 
   announce("Writing commands", 0.9);
-  Program program = link(workload, *target, scheduled.plan, encodings, optimisations);
+  Program program = link(workload, *target, scheduled.plan, scheduled.problem->encodings, optimisations);
   Report report{.system = system, .goal = options.goal == Goal::Size ? "Size" : "Performance"};
   describeModel(model.subgraphs[0], graph, lowered, report);
   const RegionSizes sizes = regionSizesOf(workload, scheduled.plan);
   std::vector<Bytes> streams(program.stages.size());
   for (size_t stage = 0; stage < streams.size(); ++stage) {
-    if (lowered.kernels.stages[stage].cpuOperator.valid()) continue;
+    if (workload.graph.stages[stage].cpuOperator.valid()) continue;
     streams[stage] = target->emit(program.stages[stage], {optimisations, options.maxBlockDependency});
-    describeSteps(program.stages[stage], checkAndPrice(streams[stage], std::ssize(program.readOnly), sizes, system),
-                  report);
-    report.memory.commandBytes += std::ssize(streams[stage]);
+    const Payload payload = parsePayload(streams[stage]);
+    checkForHazards(payload, std::ssize(program.readOnly), sizes);
+    describeSteps(program.stages[stage], estimateCycles(payload, system), report);
+    report.memory.commandBytes += std::ssize(payload.commands) * 4;
   }
   report.memory.readOnlyBytes = std::ssize(program.readOnly) + report.memory.commandBytes;
   describeWeights(workload, program, report);

@@ -11,7 +11,6 @@ namespace {
 
 constexpr int32_t kWideSlice = 64;
 constexpr int32_t kNarrowSlice = 16;
-constexpr int64_t kCommandBytesPerStep = 80;
 
 // Stripes of similar height cost about the same per row, so only 1, 2, 3, 4, 6, 8, 12... are priced.
 int32_t pricedHeight(int32_t rows) {
@@ -50,14 +49,14 @@ Costs::Costs(const Workload& workload, const Layout& layout, Target& target, Opt
   int64_t totalCycles = 0;
   for (int32_t node = 0; node < workload.size(); ++node) {
     if (!workload.nodes[node].kernel) continue;
-    if (workload.kernel(node).weights) chooseTraversal(node);
+    if (workload.kernel(node).weights) chooseForms(node);
     const int64_t bytes = constantBytes(node);
     if (constants_[node].allSameAs == node) totalConstantBytes_ += bytes;
     totalCycles += std::max(cycles(node, 1, Supply::Whole), fetchCost(bytes).cycles);
   }
   // One per cent more flash is taken to be as bad as half a per cent more time.
   const int64_t readOnlyBytes = totalConstantBytes_ + (kCommandBytesPerStep * (workload.size() + 4));
-  stepPenalty_ = kCommandBytesPerStep * totalCycles / readOnlyBytes / 2;
+  cyclesPerKibibyte_ = 1024 * totalCycles / readOnlyBytes / 2;
 }
 
 void Costs::groupConstants(bool share) {
@@ -82,23 +81,37 @@ void Costs::groupConstants(bool share) {
   }
 }
 
-void Costs::chooseTraversal(int32_t node) {
+void Costs::chooseForms(int32_t node) {
   NodeConstants& constants = constants_[node];
   if (constants.sameWeightsAs != node) {
-    constants.partKernelFirst = constants_[constants.sameWeightsAs].partKernelFirst;
-    constants.weightBytes = constants_[constants.sameWeightsAs].weightBytes;
+    constants.direct = constants_[constants.sameWeightsAs].direct;
+    constants.staged = constants_[constants.sameWeightsAs].staged;
     return;
   }
   const Kernel& kernel = workload_.kernel(node);
-  const auto price = [&](bool partKernelFirst) {
-    constants.partKernelFirst = partKernelFirst;
-    constants.weightBytes = target_.estimateWeightBytes(kernel, partKernelFirst);
-    const PricedTiling priced = bestTiling(layout_, node, kernel.output.shape.h, kernel.output.shape.c, true);
-    return priced.cost.cycles + fetchCost(constants.weightBytes).cycles + constants.weightBytes;
-  };
-  const int64_t depthFirst = price(false);
-  const NodeConstants chosen = constants;
-  if (kernel.kind != KernelKind::Convolution || price(true) >= depthFirst) constants = chosen;
+  std::array<FormedWeights, 2> best{};
+  std::array<int64_t, 2> least{INT64_MAX, INT64_MAX};
+  for (const WeightForm form : target_.weightForms(kernel)) {
+    // Erring high leaves room for the real stream.
+    const int64_t estimate = target_.estimateWeightBytes(kernel, form);
+    const FormedWeights weights{form, estimate + (estimate / 48)};
+    constants.direct = constants.staged = weights;
+    for (const size_t staged : {0, 1}) {
+      const auto priced = tile(layout_, node, kernel.output.shape.h, kernel.output.shape.c, staged == 1, std::nullopt);
+      if (!priced) continue;
+      const int64_t price = priced->cost.cycles + weights.bytes + (staged == 1 ? fetchCost(weights.bytes).cycles : 0);
+      if (price < least[staged]) best[staged] = weights;
+      least[staged] = std::min(least[staged], price);
+    }
+  }
+  constants.direct = best[0];
+  constants.staged = best[staging_ ? 1 : 0];
+}
+
+void Costs::learnWeightBytes(int32_t node, WeightForm form, int64_t bytes) {
+  for (FormedWeights* weights : {&constants_[node].direct, &constants_[node].staged}) {
+    if (weights->form == form) weights->bytes = bytes;
+  }
 }
 
 int32_t Costs::sliceChannels(int32_t node, Supply supply) const {
@@ -109,13 +122,13 @@ int32_t Costs::sliceChannels(int32_t node, Supply supply) const {
 
 int64_t Costs::constantBytes(int32_t node, int32_t channels) const {
   const NodeConstants& constants = constants_[node];
-  if (constants.weightBytes == 0) return constants.operandBytes;
+  if (constants.staged.bytes == 0) return constants.operandBytes;
   const int32_t all = workload_.kernel(node).output.shape.c;
   channels = std::min(channels, all);
-  // Erring high leaves room for the real stream.
-  const int64_t weights = constants.weightBytes * channels / all;
-  return roundUp(weights + (weights / 32) + (channels < all ? 32 : 0), kArenaAlignment) +
-         target_.recordBytes(channels) + constants.operandBytes;
+  // Some slices are larger than their share, and each has a header.
+  const int64_t share = constants.staged.bytes * channels / all;
+  return roundUp(share + (channels < all ? (share / 32) + 32 : 0), kArenaAlignment) + target_.recordBytes(channels) +
+         constants.operandBytes;
 }
 
 StepCost Costs::fetchCost(int64_t bytes) const {
@@ -124,8 +137,11 @@ StepCost Costs::fetchCost(int64_t bytes) const {
 }
 
 std::optional<PricedTiling> Costs::tile(const Layout& layout, int32_t node, int32_t rows, int32_t channels, bool staged,
-                                        std::optional<int32_t> blockDepth) const {
+                                        std::optional<WeightOrder> order) const {
   const Kernel& kernel = workload_.kernel(node);
+  const NodeConstants& constants = constants_[node];
+  const FormedWeights& weights =
+      (order ? order->form == constants.staged.form : staged) ? constants.staged : constants.direct;
   const Port constantPort = staged && staging_ ? target_.system().cachePort : target_.system().constantPort;
   const auto residence = [&](const View& view) {
     return view.valid() && workload_.isConstant(view.buffer) ? Residence{false, constantPort}
@@ -137,9 +153,9 @@ std::optional<PricedTiling> Costs::tile(const Layout& layout, int32_t node, int3
                                .input2 = residence(kernel.input2),
                                .output = residence(kernel.output),
                                .weightPort = constantPort,
-                               .weightBytes = constants_[node].weightBytes * channels / kernel.output.shape.c,
-                               .partKernelFirst = constants_[node].partKernelFirst,
-                               .blockDepth = blockDepth});
+                               .weightBytes = weights.bytes * channels / kernel.output.shape.c,
+                               .form = weights.form,
+                               .blockDepth = order ? std::optional(order->blockDepth) : std::nullopt});
 }
 
 PricedTiling Costs::bestTiling(const Layout& layout, int32_t node, int32_t rows, int32_t channels, bool staged) const {
@@ -160,7 +176,7 @@ int64_t Costs::cycles(int32_t node, int32_t stripes, Supply supply) {
     };
     known = ((priced(channels) * (shape.c / channels)) + priced(shape.c % channels)) * shape.h / rows;
   }
-  return known + (stepPenalty_ * stripes * divideUp(shape.c, channels));
+  return known + (stepPenalty() * stripes * divideUp(shape.c, channels));
 }
 
 int64_t Costs::cyclesAround(const Layout& layout, BufferId id) const {

@@ -12,17 +12,30 @@
 
 namespace lateen {
 
+struct FormedWeights {
+  WeightForm form = 0;
+  int64_t bytes = 0;  // estimated, until they have been encoded
+};
+
 // What a kernel reads from read-only memory: weights, records and constant operands.
 struct NodeConstants {
   int32_t sameWeightsAs = 0;  // the first node whose weights are encoded alike
   int32_t allSameAs = 0;      // the first whose records and operands are the same too
-  bool partKernelFirst = false;
-  int64_t weightBytes = 0;  // estimated
+  FormedWeights direct;       // best for reading them where they are
+  FormedWeights staged;       // best for reading a copy in SRAM
   int64_t operandBytes = 0;
+};
+
+// What the weights' order depends on.
+struct WeightOrder {
+  WeightForm form = 0;
+  int32_t blockDepth = 0;
 };
 
 // How a kernel gets its constants: from where they are, or from a copy in SRAM, all at once or some channels at a time.
 enum class Supply : uint8_t { Direct, Whole, WideSlices, NarrowSlices };
+
+inline constexpr int64_t kCommandBytesPerStep = 80;
 
 // Prices kernels for the search, through the target's cost model.
 class Costs {
@@ -37,12 +50,15 @@ class Costs {
   [[nodiscard]] int64_t constantBytes(int32_t node, int32_t channels = INT32_MAX) const;
   [[nodiscard]] int64_t totalConstantBytes() const { return totalConstantBytes_; }
   [[nodiscard]] StepCost fetchCost(int64_t bytes) const;
-  // The cycles that a step's commands are worth: without it, the search would buy any gain with any amount of flash.
-  [[nodiscard]] int64_t stepPenalty() const { return stepPenalty_; }
+  // The cycles that read-only bytes are worth: without it, the search would buy any gain with any amount of flash.
+  [[nodiscard]] int64_t flashPenalty(int64_t bytes) const { return bytes * cyclesPerKibibyte_ / 1024; }
+  [[nodiscard]] int64_t stepPenalty() const { return flashPenalty(kCommandBytesPerStep); }
+  // Replaces an estimate.
+  void learnWeightBytes(int32_t node, WeightForm form, int64_t bytes);
 
-  // None only if no block of `blockDepth` fits.
+  // None only if no block fits `order`.
   [[nodiscard]] std::optional<PricedTiling> tile(const Layout& layout, int32_t node, int32_t rows, int32_t channels,
-                                                 bool staged, std::optional<int32_t> blockDepth) const;
+                                                 bool staged, std::optional<WeightOrder> order) const;
   [[nodiscard]] PricedTiling bestTiling(const Layout& layout, int32_t node, int32_t rows, int32_t channels,
                                         bool staged) const;
   // The whole kernel in so many stripes, in the first layout, without the time to fetch a copy of its constants.
@@ -52,7 +68,7 @@ class Costs {
 
  private:
   void groupConstants(bool share);
-  void chooseTraversal(int32_t node);
+  void chooseForms(int32_t node);
 
   const Workload& workload_;
   const Layout& layout_;
@@ -61,7 +77,7 @@ class Costs {
   std::vector<NodeConstants> constants_;
   std::vector<std::map<int32_t, std::array<int64_t, 4>>> cycles_;  // by node, stripe height and supply
   int64_t totalConstantBytes_ = 0;
-  int64_t stepPenalty_ = 0;
+  int64_t cyclesPerKibibyte_ = 0;
 };
 
 // The part of a constant operand that a kernel needs, widened so that a transfer can take it.

@@ -11,11 +11,13 @@ constexpr int32_t kSliceUnit = 16;
 
 struct Intent {
   int32_t tallest = 0;  // of the node's stripes
-  int32_t stripes = 0;
+
   bool wantsCopy = false;
   int32_t sliceChannels = 0;
-  int32_t blockDepth = 0;
+  std::optional<WeightOrder> order;
 };
+
+WeightOrder orderOf(const PricedTiling& priced) { return {priced.tiling.form, priced.tiling.block.c}; }
 
 class JobMaker {
  public:
@@ -31,7 +33,6 @@ class JobMaker {
     const Arrangement& arrangement = *plan_.arrangement;
     for (const Stripe& stripe : arrangement.stripes) {
       intents_[stripe.node].tallest = std::max(intents_[stripe.node].tallest, stripe.rows);
-      ++intents_[stripe.node].stripes;
     }
     const std::vector<bool>& resident = arrangement.hasResidentConstants;
     for (int32_t node = 0; node < workload_.size(); ++node) {
@@ -42,7 +43,7 @@ class JobMaker {
         chooseSlices(node, holes.largest(arrangement.segmentOf[node]), policy);
     }
     for (int32_t node = 0; node < workload_.size(); ++node) {
-      if (workload_.nodes[node].kernel && workload_.kernel(node).weights) chooseDepth(node, resident[node]);
+      if (workload_.nodes[node].kernel && workload_.kernel(node).weights) chooseOrder(node, resident[node]);
     }
     for (const Stripe& stripe : arrangement.stripes) addJobs(stripe);
   }
@@ -82,18 +83,17 @@ class JobMaker {
   }
 
   // Kernels with the same weights cut and order them as the first does, so that they can share the streams.
-  void chooseDepth(int32_t node, bool resident) {
+  void chooseOrder(int32_t node, bool resident) {
     Intent& intent = intents_[node];
     const Intent& first = intents_[costs_.constants(node).sameWeightsAs];
     if (&first != &intent && (first.sliceChannels <= intent.sliceChannels) &&
         (!resident || first.sliceChannels == intent.sliceChannels) &&
-        costs_.tile(layout_, node, intent.tallest, first.sliceChannels, true, first.blockDepth)) {
+        costs_.tile(layout_, node, intent.tallest, first.sliceChannels, true, first.order)) {
       intent.sliceChannels = first.sliceChannels;
-      intent.blockDepth = first.blockDepth;
+      intent.order = first.order;
       return;
     }
-    intent.blockDepth =
-        costs_.bestTiling(layout_, node, intent.tallest, intent.sliceChannels, intent.wantsCopy).tiling.block.c;
+    intent.order = orderOf(costs_.bestTiling(layout_, node, intent.tallest, intent.sliceChannels, intent.wantsCopy));
   }
 
   void addJobs(const Stripe& stripe) {
@@ -116,14 +116,13 @@ class JobMaker {
     const int32_t node = job.stripe.node;
     const auto [entry, isNew] = tilings_.try_emplace({node, job.stripe.rows, job.channels});
     if (!isNew) return entry->second;
-    std::optional<int32_t> depth;
-    if (intents_[node].blockDepth > 0) depth = intents_[node].blockDepth;
-    std::optional<PricedTiling> direct = costs_.tile(layout_, node, job.stripe.rows, job.channels, false, depth);
+    std::optional<WeightOrder> order = intents_[node].order;
+    std::optional<PricedTiling> direct = costs_.tile(layout_, node, job.stripe.rows, job.channels, false, order);
     // Only a block chosen for one row can be too deep for more.
     if (!direct) direct = costs_.bestTiling(layout_, node, job.stripe.rows, job.channels, false);
-    if (depth) depth = direct->tiling.block.c;
+    if (order) order = orderOf(*direct);
     const PricedTiling staged =
-        costs_.canStage(node) ? costs_.tile(layout_, node, job.stripe.rows, job.channels, true, depth).value_or(*direct)
+        costs_.canStage(node) ? costs_.tile(layout_, node, job.stripe.rows, job.channels, true, order).value_or(*direct)
                               : *direct;
     return entry->second = {*direct, staged};
   }
@@ -132,7 +131,7 @@ class JobMaker {
     const int32_t node = job.stripe.node;
     Load load{costs_.constants(node).allSameAs};
     if (workload_.kernel(node).weights) {
-      load.slice = {job.firstChannel, job.channels, job.direct.tiling.block.c, job.direct.tiling.partKernelFirst};
+      load.slice = {job.firstChannel, job.channels, job.direct.tiling.block.c, job.direct.tiling.form};
     }
     const auto [entry, isNew] = loads_.try_emplace(load, static_cast<int32_t>(plan_.loads.size()));
     if (isNew) {

@@ -9,7 +9,7 @@
 namespace lateen {
 namespace {
 
-constexpr int64_t kSweepSteps = 12'000'000;  // the search's budget, in kernels times rounds
+constexpr int64_t kSweepSteps = 5'000'000;  // the search's budget, in kernels times rounds
 constexpr int32_t kShortestLimit = 6;
 constexpr int32_t kLongestLimit = 400;
 constexpr int32_t kMostRounds = 320;
@@ -79,7 +79,8 @@ Menu::Menu(const Workload& workload, Layout layout, Costs& costs, Optimisations 
       optimisations_(optimisations),
       live_(layout_.liveSram()),
       spillCycles_(workload.uses.size()),
-      endingAt_(workload.size()) {
+      endingAt_(workload.size()),
+      supplies_(workload.size()) {
   for (const BufferId id : workload.uses.ids()) {
     if (!workload.isTemporary(id) || layout_.inSram(id)) continue;
     const Region region = layout_.region(id);
@@ -109,6 +110,14 @@ Menu::Menu(const Workload& workload, Layout layout, Costs& costs, Optimisations 
   for (int32_t node = 0; node < workload.size(); ++node) {
     if (workload.nodes[node].canCascade) addSweeps(node, isGoodEnd(node) ? longest : 1);
   }
+}
+
+const std::vector<Supplied>& Menu::supplies(int32_t node, int32_t stripes) {
+  std::vector<Supplied>& known = supplies_[node][stripes];
+  if (known.empty()) {
+    for (const Provision provision : kProvisions) known.push_back(supplyFor(costs_, node, stripes, provision));
+  }
+  return known;
 }
 
 void Menu::addAlone(int32_t node) {
@@ -160,11 +169,9 @@ void Menu::addSweep(int32_t last, int32_t rounds, std::vector<std::vector<Segmen
     separately.sram = std::max(separately.sram, fastestAlone_[first].sram);
     separately.cycles += fastestAlone_[first].cycles;
 
-    const int32_t stripes = sweep.stripes(first);
-    const bool canStage = costs_.canStage(first);
-    const Supplied plain = supplyFor(costs_, first, stripes, kProvisions[0]);
+    const std::vector<Supplied>& choices = supplies(first, sweep.stripes(first));
     for (size_t choice = 0; choice < kProvisions.size(); ++choice) {
-      const Supplied supplied = canStage ? supplyFor(costs_, first, stripes, kProvisions[choice]) : plain;
+      const Supplied& supplied = choices[choice];
       Supplied& total = totals[choice];
       total = {total.cycles + supplied.cycles, total.residentBytes + supplied.residentBytes,
                std::max(total.stagingBytes, supplied.stagingBytes)};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -47,6 +48,7 @@ class Menu {
   [[nodiscard]] std::optional<std::vector<Segment>> fastestWithin(int64_t sram) const;
 
  private:
+  const std::vector<Supplied>& supplies(int32_t node, int32_t stripes);  // for each provision
   void addAlone(int32_t node);
   void addSweeps(int32_t last, int32_t longest);
   void addSweep(int32_t last, int32_t rounds, std::vector<std::vector<Segment>>& byLength);
@@ -59,6 +61,7 @@ class Menu {
   IdVector<BufferId, int64_t> spillCycles_;     // what it costs for a temporary to be outside SRAM
   std::vector<std::vector<Segment>> endingAt_;  // a node alone comes first, by rising SRAM
   std::vector<Segment> fastestAlone_;
+  std::vector<std::map<int32_t, std::vector<Supplied>>> supplies_;
   int64_t mostUsefulSram_ = 0;
 };
 

@@ -48,11 +48,14 @@ struct FeatureMap {
   void appendExtents(std::vector<Range>& ranges) const;
 };
 
+// How a kernel's weights are traversed and compressed. Only the target knows what the values mean.
+using WeightForm = uint8_t;
+
 // How a kernel's output is cut into the blocks that the NPU works through. The weights' order depends on the block's
-// depth and on the traversal.
+// depth and on the form.
 struct Tiling {
   Hwc block;
-  bool partKernelFirst = false;
+  WeightForm form = 0;
 };
 
 // For one core.

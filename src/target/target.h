@@ -31,7 +31,7 @@ struct Portion {
   Residence output;
   Port weightPort = 0;
   int64_t weightBytes = 0;  // encoded, for these channels
-  bool partKernelFirst = false;
+  WeightForm form = 0;
   std::optional<int32_t> blockDepth;  // once the weights' order is settled
 };
 
@@ -45,7 +45,7 @@ struct WeightSlice {
   int32_t firstChannel = 0;
   int32_t channels = 0;
   int32_t blockDepth = 0;
-  bool partKernelFirst = false;
+  WeightForm form = 0;
 
   auto operator<=>(const WeightSlice&) const = default;
 };
@@ -82,7 +82,8 @@ class Target {
   // Without `to`, into the table memory.
   [[nodiscard]] virtual StepCost priceTransfer(Port from, std::optional<Port> to, int64_t bytes) const = 0;
 
-  [[nodiscard]] virtual int64_t estimateWeightBytes(const Kernel& kernel, bool partKernelFirst) const = 0;
+  [[nodiscard]] virtual std::vector<WeightForm> weightForms(const Kernel& kernel) const = 0;
+  [[nodiscard]] virtual int64_t estimateWeightBytes(const Kernel& kernel, WeightForm form) const = 0;
   [[nodiscard]] virtual int64_t recordBytes(int32_t channels) const = 0;
   // Each gives one stream for each core.
   [[nodiscard]] virtual std::vector<Bytes> encodeWeights(const Kernel& kernel, const WeightSlice& slice) const = 0;

@@ -71,7 +71,7 @@ Hwc inputBlockOf(const Geometry& geometry, const Kernel& kernel, const Tiling& t
   Hwc input{along(tiling.block.h, window.stride.y, window.extent().y, geometry.microBlock.h),
             along(tiling.block.w, window.stride.x, window.extent().x, geometry.microBlock.w), tiling.block.c};
   if (sumsOverDepth(kernel)) {
-    input.c = roundUp(std::min(kernel.input.shape.c, inputSliceDepth(kernel, tiling.partKernelFirst)),
+    input.c = roundUp(std::min(kernel.input.shape.c, inputSliceDepth(kernel, tiling.form == kPartKernelFirst)),
                       byteSize(kernel.input.type) == 2 ? 4 : 8);
   }
   return input;
@@ -119,7 +119,7 @@ KernelLoad describeLoad(const System& system, const Kernel& kernel, const Portio
       .stride = window.stride,
       .dilation = window.dilation,
       .upscaled = window.upscale != Upscale::None,
-      .partKernelFirst = portion.partKernelFirst,
+      .partKernelFirst = portion.form == kPartKernelFirst,
       .wideAccumulators = kernel.wideAccumulators,
       .usesTable = kernel.activation != ActivationKind::None,
   };
@@ -155,7 +155,7 @@ std::optional<PricedTiling> searchBlocks(const System& system, const Kernel& ker
     int32_t widest = std::min(kMaxBlock.w, roundUp(output.w, unit.x));
     for (int32_t height = unit.y; height <= std::min(kMaxBlock.h, roundUp(output.h, unit.y)); height += unit.y) {
       if (evenedOut(output.h, height, unit.y) != height) continue;
-      Tiling tiling{{height, widest, channels}, load.partKernelFirst};
+      Tiling tiling{{height, widest, channels}, load.partKernelFirst ? kPartKernelFirst : kDepthFirst};
       while (tiling.block.w > 0 && !layOutShram(geometry, kernel, output.h, tiling)) tiling.block.w -= unit.x;
       widest = tiling.block.w;
       if (widest == 0) break;

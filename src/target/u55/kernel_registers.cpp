@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "target/u55/blocks.h"
+#include "target/u55/weight_streams.h"
 
 namespace lateen::u55 {
 namespace {
@@ -127,7 +128,7 @@ void setWindow(CommandWriter& writer, const KernelStep& step) {
              field::kStrideXLow.pack(window.stride.x - 1) | field::kStrideXHigh.pack((window.stride.x - 1) / 2) |
                  field::kStrideYLow.pack(window.stride.y - 1) | field::kStrideYHigh.pack((window.stride.y - 1) / 2) |
                  field::kDilationXM1.pack(window.dilation.x - 1) | field::kDilationYM1.pack(window.dilation.y - 1) |
-                 field::kPartKernelFirst.pack(step.tiling.partKernelFirst));
+                 field::kPartKernelFirst.pack(step.tiling.form == kPartKernelFirst));
 }
 
 void setWeights(CommandWriter& writer, const std::vector<WeightRanges>& cores) {

@@ -64,8 +64,12 @@ class U55Target final : public Target {
     return u55::priceTransfer(system_, from, to, bytes);
   }
 
-  [[nodiscard]] int64_t estimateWeightBytes(const Kernel& kernel, bool partKernelFirst) const override {
-    return estimateWeightStreams(system_.accelerator, kernel, partKernelFirst);
+  [[nodiscard]] std::vector<WeightForm> weightForms(const Kernel& kernel) const override {
+    if (kernel.kind == KernelKind::Convolution) return {kDepthFirst, kPartKernelFirst};
+    return {kDepthFirst};
+  }
+  [[nodiscard]] int64_t estimateWeightBytes(const Kernel& kernel, WeightForm form) const override {
+    return estimateWeightStreams(system_.accelerator, kernel, form == kPartKernelFirst);
   }
   [[nodiscard]] int64_t recordBytes(int32_t channels) const override {
     return recordStreamBytes(system_.accelerator, channels);

@@ -86,7 +86,7 @@ int32_t inputSliceDepth(const Kernel& kernel, bool partKernelFirst) {
 std::vector<int16_t> orderWeights(const Accelerator& accelerator, const Kernel& kernel, const WeightSlice& slice,
                                   int core) {
   const Weights& weights = *kernel.weights;
-  const Traversal traversal = traversalOf(kernel, slice.partKernelFirst);
+  const Traversal traversal = traversalOf(kernel, slice.form == kPartKernelFirst);
   const int32_t microBlockDepth = geometryOf(accelerator).microBlock.c;
   const int32_t channels = channelsOfCore(accelerator, slice.channels, core);
   const int32_t blockDepth = slice.blockDepth / accelerator.cores;

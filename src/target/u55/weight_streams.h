@@ -8,6 +8,9 @@
 // The weight and record streams of a kernel: one of each for every core, which take the output channels in turn.
 namespace lateen::u55 {
 
+inline constexpr WeightForm kDepthFirst = 0;
+inline constexpr WeightForm kPartKernelFirst = 1;
+
 // The input channels that one job sums over.
 int32_t inputSliceDepth(const Kernel& kernel, bool partKernelFirst);
 
