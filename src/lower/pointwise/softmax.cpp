@@ -155,7 +155,8 @@ void lowerSoftmax(Builder& builder, const Operator& op) {
   const Tensor& output = builder.tensor(op.outputs[0]);
   const bool isInt16 = input.type == DataType::Int16;
   if (isInt16) requireOneType(input, output);
-  const int32_t depth = input.shape.empty() ? 1 : input.shape.back();
+  require(input.rank() > 0, kOperandsRule, "the input is a scalar");
+  const int32_t depth = input.shape.back();
   require(depth <= 65535, kSoftmaxDepthRule, "there are {}", depth);
   const float beta = op.get<FactorAttributes>().factor;
   const double steepness = scaleOf(input) * beta;
