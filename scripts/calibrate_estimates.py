@@ -10,6 +10,7 @@ import subprocess
 from pathlib import Path
 
 from scripts.models import vela
+from scripts.models.builder import operator_names
 from scripts.models.peers import PeerError
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -39,7 +40,8 @@ def main() -> None:
     parser.add_argument("--program", type=Path, default=ROOT / "build/native/lateen")
     parser.add_argument("--cache", type=Path, default=ROOT / "build/vela", help="keeps Vela's files between runs")
     arguments = parser.parse_args()
-    models = sorted(arguments.folder.glob("*.tflite"))
+    files = sorted(arguments.folder.glob("*.tflite"))
+    models = [file for file in files if "ethos-u" not in operator_names(file.read_bytes())]
     targets = [(name, mode) for name in vela.ACCELERATORS for mode in vela.memory_modes(name)]
 
     print("| Target | Files | Median ratio | Median error | Within 15% |\n| --- | --- | --- | --- | --- |")
