@@ -3,6 +3,7 @@
 #include "kernels/check.h"
 #include "kernels/compact_buffers.h"
 #include "kernels/drop_dead_kernels.h"
+#include "kernels/fold_selections.h"
 #include "kernels/fuse_activations.h"
 #include "kernels/join_copies.h"
 #include "kernels/remove_copies.h"
@@ -12,7 +13,12 @@
 namespace lateen {
 
 void optimiseKernels(KernelGraph& graph, const Optimisations& optimisations) {
-  dropDeadKernels(graph, optimisations.has(Optimisation::SimplifyGraph));
+  const bool trimsChannels = optimisations.has(Optimisation::SimplifyGraph);
+  dropDeadKernels(graph, trimsChannels);
+  if (optimisations.has(Optimisation::ReshapeLayers)) {
+    for (Stage& stage : graph.stages) foldSelections(stage, graph.buffers);
+    dropDeadKernels(graph, trimsChannels);
+  }
   for (Stage& stage : graph.stages) {
     if (stage.cpuOperator.valid()) continue;
     if (optimisations.has(Optimisation::FuseActivations)) fuseActivations(stage, graph.buffers);

@@ -146,6 +146,11 @@ struct ScatteredCopy {
   std::vector<LoopAxis> outer;
   PerOperand offsets{};
 
+  // Whether `length` is all of the scattered axis, and the output goes on along the next axis without a gap.
+  [[nodiscard]] bool groupsAdjoin(int32_t length) const {
+    return length == scattered.extent && !outer.empty() &&
+           outer.back().strides[kOutputOperand] == int64_t{length} * run * size;
+  }
   [[nodiscard]] std::vector<LoopAxis> axesAround(int32_t length) const {
     std::vector<LoopAxis> axes = outer;
     axes.push_back(scattered.inRunsOf(length));
@@ -174,18 +179,28 @@ std::optional<ScatteredCopy> asScatteredCopy(const Value& from, const Value& to)
   return copy;
 }
 
-// The input's channels span the scattered elements.
-void considerSpanning(ShuffleSearch& search, const ScatteredCopy& copy, int32_t length) {
+// The input's channels span the scattered elements, and with `wholeGroups` the whole axis outside them too.
+void considerSpanning(ShuffleSearch& search, const ScatteredCopy& copy, int32_t length, bool wholeGroups) {
+  std::vector<LoopAxis> axes = copy.axesAround(length);
+  LoopAxis groups;
+  if (wholeGroups) {
+    if (!copy.groupsAdjoin(length)) return;
+    groups = copy.outer.back();
+    axes.resize(axes.size() - 2);
+  }
   const int64_t step = copy.scattered.strides[kFirstOperand] / copy.size;
-  const int64_t depth = (std::abs(step) * (length - 1)) + copy.run;
+  const int64_t groupStep = groups.strides[kFirstOperand] / copy.size;
+  const int64_t depth = (std::abs(step) * (length - 1)) + (groupStep * (groups.extent - 1)) + copy.run;
   if (depth > kMaxShuffleDepth) return;
-  const int64_t first = step < 0 ? depth - copy.run : 0;
+  const int64_t first = step < 0 ? -step * (length - 1) : 0;
   Shuffle shuffle{.depth = static_cast<int32_t>(depth), .offsets = copy.offsets};
   shuffle.offsets[kFirstOperand] -= first * copy.size;
-  for (int32_t i = 0; i < length * copy.run; ++i) {
-    shuffle.picks.push_back(static_cast<int32_t>(first + (i / copy.run * step) + (i % copy.run)));
+  for (int32_t i = 0; i < groups.extent * length * copy.run; ++i) {
+    const int32_t element = i / copy.run;
+    shuffle.picks.push_back(
+        static_cast<int32_t>(first + (element / length * groupStep) + (element % length * step) + (i % copy.run)));
   }
-  search.consider(std::move(shuffle), copy.axesAround(length));
+  search.consider(std::move(shuffle), std::move(axes));
 }
 
 // Each scattered element is a tap. `group` steps of the axis outside them may go into the channels as well.
@@ -194,10 +209,9 @@ void considerTapping(ShuffleSearch& search, const ScatteredCopy& copy, int32_t l
   if (stride < 0 || length > kMaxShuffleTaps) return;
   std::vector<LoopAxis> axes = copy.axesAround(length);
   if (group > 1) {
-    if (length != copy.scattered.extent || copy.outer.empty()) return;
+    if (!copy.groupsAdjoin(length)) return;
     axes.pop_back();
-    const int64_t run = int64_t{copy.run} * copy.size;
-    if (axes.back().strides != PerOperand{run * length, run, 0} || axes.back().extent % group != 0) return;
+    if (axes.back().strides[kFirstOperand] != int64_t{copy.run} * copy.size || axes.back().extent % group != 0) return;
     axes.back() = axes.back().inRunsOf(group);
   }
   Shuffle shuffle{.depth = copy.run * group, .tapStride = stride, .offsets = copy.offsets};
@@ -241,7 +255,7 @@ bool copyByConvolution(Builder& builder, const Kernel& prototype, const Value& f
     if (length > extent || length > kMaxShuffleDepth) continue;
     const int32_t left = extent % length;
     search.setLength(length, left == 0 ? 0 : kKernelCost + (costToBeat * left / extent));
-    considerSpanning(search, *copy, length);
+    for (const bool wholeGroups : {false, true}) considerSpanning(search, *copy, length, wholeGroups);
     for (const int32_t group : {1, 4, 8, 16}) considerTapping(search, *copy, length, group);
   }
   if (!search.addBest(prototype, from, to)) return false;

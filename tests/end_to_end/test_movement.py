@@ -245,6 +245,21 @@ def test_layers_read_values_that_were_never_moved(assert_exact, view, dtype, bat
     assert_exact(b.build(*outputs), "--exact", cpu=None, peer=None)
 
 
+@pytest.mark.parametrize(
+    ("dtype", "groups", "size"), [("int8", 2, 58), ("int8", 3, 16), ("int16", 4, 6), ("uint8", 2, 24)]
+)
+def test_channel_shuffles_between_convolutions(assert_exact, dtype, groups, size):
+    moves = Moves(dtype)
+    b, depth = moves.builder, groups * size
+    parts = moves.reshape(moves.input(1, 14, 14, depth), 1, 14, 14, groups, size)
+    shuffled = moves.reshape(moves.transpose(parts, 0, 1, 2, 4, 3), 1, 14, 14, depth)
+    left, right = (moves.index(shuffled, ..., half) for half in (S[: depth // 2], S[depth // 2 :]))
+    picked = moves.gather(moves.input(1, 14, 14, depth), [5, 2, 9, 7, 20, 3, 11, 12, 6, 17], 3)
+    backwards = moves.index(moves.input(1, 14, 14, depth), *S[..., ::-2])
+    outputs = [b.depthwise(left), b.conv(right, 9), b.conv(picked, 8, 3, 2), b.conv(backwards, 4, 3)]
+    assert_exact(b.build(*outputs), peer=None)
+
+
 @pytest.mark.parametrize(("block", "depth"), [(2, 1), (2, 16), (3, 5)])
 def test_blocks_of_space(assert_exact, block, depth):
     b = ModelBuilder()

@@ -108,6 +108,16 @@ TEST(KernelPasses, PlanesBecomePixelsInOneConvolution) {
   EXPECT_EQ(outline(lowerText(kPlanes, {Optimisation::ReshapeLayers})).find("conv"), std::string::npos);
 }
 
+TEST(KernelPasses, AChannelShuffleGoesIntoTheNextWeights) {
+  EXPECT_EQ(outline(lowerText(R"(input %x:int8:1x14x14x58:1@0
+    %a:int8:1x14x14x2x29:1@0 = RESHAPE %x
+    %b:int8:1x14x14x29x2:1@0 = TRANSPOSE %a int32:5:=0,1,2,4,3
+    %c:int8:1x14x14x58:1@0 = RESHAPE %b
+    %y:int8:1x14x14x8:1@0 = CONV_2D %c int8:8x3x3x58:0.01@0:=*
+    output %y)")),
+            "conv");
+}
+
 TEST(KernelPasses, TranspositionsCancelAcrossAConcatenation) {
   EXPECT_EQ(outline(lowerText(R"(input %x:int8:1x4x4x8:1@0
     %a:int8:1x4x4x16:1@0 = CONV_2D %x int8:16x1x1x8:0.01@0:=*
