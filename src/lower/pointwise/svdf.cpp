@@ -117,7 +117,7 @@ void lowerSvdf(Builder& builder, const Operator& op) {
   addFullyConnected(builder, product, builder.value(op.inputs[0]), history.at(2, memory - 1));
   builder.copy(history, stored);
 
-  const Value byUnit = builder.reshape(history, {batches, units, rank * memory});
+  const Value byUnit = builder.reshape(stored, {batches, units, rank * memory});
   const std::vector<int64_t> weights = times.integers();
   const Wide sums =
       (mayOverflow(state.type, weights, biases) ? wrappedSums : weightedSums)(builder, byUnit, weights, biases);
