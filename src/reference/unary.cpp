@@ -117,10 +117,15 @@ IntegerMap sigmoidOrTanh16(const Call& call) {
   };
 }
 
+IntegerMap truncatedRoot(const Call& call) {
+  return [from = call.input(0).quantization.scale(), to = call.output().quantization.scale()](int64_t x) {
+    return roundToInteger(std::trunc(std::sqrt(from * static_cast<float>(x)) / to));
+  };
+}
+
 IntegerMap inverseRoot(const Call& call) {
   constexpr int kFractionBits = 20;
-  const float product = std::sqrt(call.input(0).quantization.scale()) * call.output().quantization.scale();
-  QuantizedMultiplier factor = quantizeMultiplier(1 / double{product});
+  QuantizedMultiplier factor = quantizeMultiplier(1 / (std::sqrt(scaleOf(call.input(0))) * scaleOf(call.output())));
   factor.shift -= kFractionBits;
   return [factor](int64_t x) -> int64_t {
     if (x <= 0) return 1 << 20;  // TFLite Micro refuses a negative value, and saturates at zero
@@ -141,6 +146,7 @@ IntegerMap quantizedFunction(const Call& call) {
     case OpKind::LeakyRelu: return leakyRelu(call);
     case OpKind::HardSwish: return hardSwish(call);
     case OpKind::Rsqrt: return inverseRoot(call);
+    case OpKind::Sqrt: return truncatedRoot(call);
     case OpKind::Logistic:
     case OpKind::Tanh:
       if (type == DataType::UInt8) return throughReals(call);
@@ -149,7 +155,6 @@ IntegerMap quantizedFunction(const Call& call) {
     case OpKind::Exp:
     case OpKind::Gelu:
     case OpKind::Log:
-    case OpKind::Sqrt:
       if (Table16 table; operatorTable(call.op(), call.input(0), call.output(), table)) {
         return [table](int64_t x) { return lookUp(table, static_cast<int16_t>(x)); };
       }
