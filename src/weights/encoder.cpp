@@ -15,8 +15,15 @@ namespace {
 constexpr int64_t kStreamAlignment = 16;
 
 std::vector<uint16_t> codesOf(std::span<const int16_t> weights) {
+  int16_t lowest = 0;
+  int16_t highest = 0;
+  for (const int16_t weight : weights) {
+    lowest = std::min(lowest, weight);
+    highest = std::max(highest, weight);
+  }
+  ensure(lowest >= -255 && highest <= 255, "weights are within 255 of zero");
   std::vector<uint16_t> codes(weights.size());
-  std::ranges::transform(weights, codes.begin(), codeOf);
+  for (size_t i = 0; i < codes.size(); ++i) codes[i] = codeOf(weights[i]);
   return codes;
 }
 
@@ -44,8 +51,6 @@ int64_t estimatePaddingBits(int64_t weights, int64_t zeros) {
 }  // namespace
 
 Bytes encodeWeights(std::span<const int16_t> weights) {
-  ensure(std::ranges::all_of(weights, [](int16_t weight) { return weight >= -255 && weight <= 255; }),
-         "weights are within 255 of zero");
   // Equal windows, each short enough to be one slice.
   const size_t windows = std::max<size_t>(1, divideUp(weights.size(), Slicer::kMostCodes));
   const size_t length = roundUp(divideUp(weights.size(), windows), Slicer::kCell);
