@@ -1,7 +1,9 @@
 """Compiles and verifies one seed's model."""
 
 import random
+import shlex
 import subprocess
+import tempfile
 from pathlib import Path
 
 from scripts.random_graphs.networks import random_model
@@ -52,13 +54,15 @@ def run_trial(program: Path, folder: Path, seed: int, most_steps: int = 100) -> 
     """Gives the command and what it said if it fails. The model is then left in the folder."""
     model = folder / f"random_{seed}.tflite"
     model.write_bytes(random_model(seed, most_steps))
-    command = [str(program), str(model), *random_flags(seed), "--verify", f"--output-dir={folder / 'output'}"]
-    try:
-        result = subprocess.run(command, capture_output=True, text=True, timeout=120, check=False)
-    except subprocess.TimeoutExpired:
-        return f"{' '.join(command)}\ntimed out"
+    command = [str(program), str(model), *random_flags(seed), "--verify"]
+    with tempfile.TemporaryDirectory() as output:
+        try:
+            result = subprocess.run(
+                [*command, f"--output-dir={output}"], capture_output=True, text=True, timeout=120, check=False
+            )
+        except subprocess.TimeoutExpired:
+            return f"{shlex.join(command)}\ntimed out"
     if result.returncode != 0:
-        return f"{' '.join(command)}\nexit {result.returncode}: {(result.stderr or result.stdout).strip()}"
-    for path in (model, *(folder / "output").iterdir()):
-        path.unlink()
+        return f"{shlex.join(command)}\nexit {result.returncode}: {(result.stderr or result.stdout).strip()}"
+    model.unlink()
     return None
