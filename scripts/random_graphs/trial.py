@@ -50,11 +50,7 @@ def random_flags(seed: int) -> list[str]:
     return flags + [f"--disable={name}" for name in OPTIMISATIONS if r.random() < rate]
 
 
-def run_trial(program: Path, folder: Path, seed: int, most_steps: int = 100) -> str | None:
-    """Gives the command and what it said if it fails. The model is then left in the folder."""
-    model = folder / f"random_{seed}.tflite"
-    model.write_bytes(random_model(seed, most_steps))
-    command = [str(program), str(model), *random_flags(seed), "--verify"]
+def _failure_of(command: list[str]) -> str | None:
     with tempfile.TemporaryDirectory() as output:
         try:
             result = subprocess.run(
@@ -62,7 +58,16 @@ def run_trial(program: Path, folder: Path, seed: int, most_steps: int = 100) -> 
             )
         except subprocess.TimeoutExpired:
             return f"{shlex.join(command)}\ntimed out"
-    if result.returncode != 0:
-        return f"{shlex.join(command)}\nexit {result.returncode}: {(result.stderr or result.stdout).strip()}"
-    model.unlink()
-    return None
+    if result.returncode == 0:
+        return None
+    return f"{shlex.join(command)}\nexit {result.returncode}: {(result.stderr or result.stdout).strip()}"
+
+
+def run_trial(program: Path, folder: Path, seed: int, most_steps: int = 100) -> str | None:
+    """Gives the command and what it said if it fails. The model is then left in the folder."""
+    model = folder / f"random_{seed}.tflite"
+    model.write_bytes(random_model(seed, most_steps))
+    failure = _failure_of([str(program), str(model), *random_flags(seed), "--verify"])
+    if failure is None:
+        model.unlink()
+    return failure

@@ -1,0 +1,25 @@
+"""The reference interpreter gives TFLite Micro's bytes for every value of random models."""
+
+from scripts.models import peers
+from scripts.models.builder import operator_names, pack, unpack
+from scripts.random_graphs.networks import random_model
+
+SEEDS = 60
+
+
+def test_every_value_of_random_models(assert_reference):
+    compared = 0
+    for seed in range(SEEDS):
+        model = unpack(random_model(seed))
+        graph = model.subgraphs[0]
+        graph.outputs = [index for op in graph.operators for index in op.outputs]
+        file = pack(model)
+        # TFLite Micro pads this operator with a value that it never sets.
+        if "SPACE_TO_BATCH_ND" in operator_names(file):
+            continue
+        try:
+            assert_reference(file, peer=lambda *arguments: peers.run_isolated(peers.run_micro, *arguments))
+        except peers.PeerError:
+            continue
+        compared += 1
+    assert compared >= SEEDS // 2
