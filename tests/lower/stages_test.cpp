@@ -47,6 +47,7 @@ TEST(Stages, EachVisibleTensorHasABufferOfItsOwn) {
   EXPECT_EQ(outline(lowered), "max copy");
   const KernelGraph& graph = lowered.kernels;
   std::vector<int32_t> tensors;
+  tensors.reserve(graph.outputs.size());
   for (const BufferId output : graph.outputs) tensors.push_back(graph.buffers[output].tensor.index);
   EXPECT_EQ(tensors, (std::vector{1, 2, 0, 3}));
 }
