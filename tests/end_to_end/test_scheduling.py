@@ -1,0 +1,142 @@
+"""Each of the scheduler's optimisations shows its benefit, and the result stays exact."""
+
+import json
+
+import pytest
+
+from scripts.models import samples, vela
+from scripts.models.builder import ModelBuilder
+
+U55 = vela.system_flags("ethos-u55-128")
+DEDICATED = vela.system_flags("ethos-u65-256", "Dedicated_Sram")
+
+
+@pytest.fixture
+def plan(lateen):
+    """Compiles and verifies, and gives the report."""
+
+    def compile_and_read(model, *flags, system=U55, status=0):
+        source, folder = lateen.file(model), lateen.new_folder()
+        lateen(source, "--output-dir", folder, "--verify", *system, *flags, status=status)
+        return json.loads((folder / f"{source.stem}_report.json").read_text())
+
+    return compile_and_read
+
+
+def sram(report):
+    return report["memory"]["sramBytes"]
+
+
+def bottleneck(branches):
+    """A small input and output, with 128 KiB feature maps between them."""
+    b = ModelBuilder(seed=1)
+    wide = b.conv(b.input((1, 64, 64, 2)), 32, 3)
+    other = b.depthwise(wide)
+    if branches == "residual":
+        other = b.op("ADD", [wide, other], b.like(wide))
+    if branches == "concatenation":
+        other = b.op("MAXIMUM", [wide, b.pool("MAX_POOL_2D", wide, 3, padding="SAME")], b.like(wide))
+        other = b.op("CONCATENATION", [wide, other], b.like(wide, (1, 64, 64, 64)), axis=3)
+    return b.build(b.conv(other, 2, 3, 2))
+
+
+@pytest.mark.parametrize("branches", ["none", "residual", "concatenation"])
+def test_a_cascade_keeps_only_rows_of_wide_maps(plan, branches):
+    model = bottleneck(branches)
+    cascaded = plan(model, "--optimise", "Size")
+    assert sram(cascaded) < 48 * 1024
+    assert any(block["kind"] == "rolling-buffer" for block in cascaded["arena"])
+    assert sram(plan(model, "--optimise", "Size", "--disable", "cascade")) > 128 * 1024
+
+
+def test_softmax_needs_no_room_for_its_wide_temporaries(plan):
+    b = ModelBuilder(seed=1)
+    elements = 1000 * 40
+    assert sram(plan(b.build(b.softmax(b.input((1, 1000, 40)))), "--optimise", "Size")) < 2 * elements
+
+
+def test_layers_write_over_the_rows_that_they_have_read(plan):
+    b = ModelBuilder(seed=1)
+    x = b.input((1, 64, 16, 16))
+    for _ in range(6):
+        x = b.depthwise(x)
+    model, size = b.build(x), 64 * 16 * 16
+    assert sram(plan(model, "--optimise", "Size", "--disable", "cascade")) < 1.3 * size
+    assert sram(plan(model, "--optimise", "Size", "--disable", "cascade,overlap")) >= 2 * size
+
+
+def test_elementwise_operators_work_in_place(plan):
+    b = ModelBuilder(seed=1)
+    x, y = b.input((1, 1, 1, 4096)), b.input((1, 1, 1, 4096))
+    model = b.build(b.op("ADD", [x, y], b.like(x)))
+    assert sram(plan(model)) == 2 * 4096
+    assert sram(plan(model, "--disable", "in-place,overlap")) == 3 * 4096
+
+
+def test_branches_are_finished_one_at_a_time(plan):
+    b = ModelBuilder(seed=1)
+    x = b.input((1, 1, 1, 16))
+    wide = [b.conv(x, 2048) for _ in range(4)]
+    model = b.build(*[b.conv(branch, 16) for branch in wide])
+    assert sram(plan(model, "--optimise", "Size")) < 2 * 2048
+    assert sram(plan(model, "--optimise", "Size", "--disable", "reorder")) > 4 * 2048
+
+
+def test_late_weights_are_fetched_while_early_layers_compute(plan):
+    b = ModelBuilder(seed=1)
+    x = b.input((1, 32, 32, 16))
+    for _ in range(6):
+        x = b.depthwise(x)
+    x = b.reshape(b.pool("MAX_POOL_2D", x, 8, 8), (1, 256))
+    model = b.build(b.fully_connected(x, 256))
+    flags = ("--arena-cache-size", 128 * 1024)
+    assert plan(model, *flags)["cycles"] + 50_000 < plan(model, *flags, "--disable", "prefetch")["cycles"]
+
+
+@pytest.mark.parametrize(
+    ("optimisation", "figure"),
+    [
+        ("bricks", lambda report: report["cycles"]),
+        ("block-dependency", lambda report: report["cycles"]),
+        ("skip-registers", lambda report: report["memory"]["commandBytes"]),
+    ],
+)
+def test_switching_off_costs_something(plan, optimisation, figure):
+    model = samples.mobilenet()
+    flags = ("--arena-cache-size", 1 << 20)
+    assert figure(plan(model, *flags)) < figure(plan(model, *flags, "--disable", optimisation))
+
+
+@pytest.mark.parametrize("system", [U55, DEDICATED], ids=["shared", "dedicated"])
+def test_every_point_of_the_curve_can_be_had(plan, system):
+    model = samples.mobilenet()
+    curve = plan(model, system=system)["curve"]
+    assert len(curve) >= 5
+    assert [point["cycles"] for point in curve] == sorted((point["cycles"] for point in curve), reverse=True)
+    for point in curve:
+        report = plan(model, "--arena-cache-size", point["sramBytes"], system=system)
+        assert report["memory"]["fits"]
+        assert sram(report) <= point["sramBytes"]
+        assert report["cycles"] <= 1.05 * point["cycles"]
+
+
+def test_size_and_performance_are_opposite_ends(plan):
+    small, fast = (plan(samples.mobilenet(), "--optimise", goal) for goal in ("Size", "Performance"))
+    assert sram(small) < sram(fast)
+    assert small["cycles"] > fast["cycles"]
+
+
+def test_a_budget_that_is_too_small_gets_the_least_that_would_do(plan):
+    memory = plan(samples.resnet(), "--arena-cache-size", 1000, status=None)["memory"]
+    assert not memory["fits"]
+    assert memory["sramBytes"] == memory["leastSramBytes"]
+    assert any(name.startswith("block1/") for name in memory["aliveAtPeak"])
+    assert plan(samples.resnet(), "--arena-cache-size", memory["leastSramBytes"])["memory"]["fits"]
+
+
+def test_a_dedicated_cache_holds_rolling_buffers_of_maps_too_large_for_it(plan):
+    model = bottleneck("residual")
+    cached = plan(model, "--optimise", "Size", "--arena-cache-size", 48 * 1024, system=DEDICATED)
+    assert cached["memory"]["cacheBytes"] <= 48 * 1024
+    assert cached["memory"]["arenaBytes"] <= 48 * 1024
+    assert plan(model, "--arena-cache-size", 0, system=DEDICATED)["memory"]["arenaBytes"] > 128 * 1024
