@@ -77,7 +77,7 @@ void addSystemColumns(SummaryRow& row, const System& system) {
   row.add("core_clock", realCell(system.coreClock));
   row.add("arena_cache_size", kibibyteCell(system.sramBudget.value_or(addressableBytes(system.accelerator))));
   for (const MemoryColumn& column : kMemoryColumns) {
-    const auto* memory = std::ranges::find(system.memories, column.kind, &Memory::kind);
+    const auto memory = std::ranges::find(system.memories, column.kind, &Memory::kind);
     const double bandwidth = bytesPerSecond(system, memory == system.memories.end() ? Memory{} : *memory);
     row.add(formatText("{}_bandwidth", column.prefix), realCell(bandwidth / (1 << 30)));
   }

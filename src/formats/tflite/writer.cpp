@@ -123,7 +123,7 @@ class TfliteWriter {
   }
 
   Changes describeNewTensor(const Tensor& tensor) {
-    const auto* type = std::ranges::find(tflite::kTensorTypes, tensor.type, [](auto pair) { return pair.second; });
+    const auto type = std::ranges::find(tflite::kTensorTypes, tensor.type, [](auto pair) { return pair.second; });
     ensure(type != tflite::kTensorTypes.end(), "a new tensor has a type that TFLite knows");
     Changes changes{{tflite::Tensor::VT_TYPE, static_cast<uint32_t>(type->first)},
                     {tflite::Tensor::VT_NAME, builder_.CreateString(tensor.name).o}};

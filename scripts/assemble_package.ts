@@ -1,0 +1,15 @@
+// Completes build/package/, where tsc has put the JavaScript, so that it can be packed or installed as it is.
+import { chmodSync, copyFileSync, readFileSync, writeFileSync } from "node:fs";
+
+const folder = "build/package";
+copyFileSync("build/wasm/wasm/lateen.mjs", `${folder}/lateen.mjs`);
+copyFileSync("build/wasm/wasm/lateen.wasm", `${folder}/lateen.wasm`);
+copyFileSync("docs/npm.md", `${folder}/README.md`);
+copyFileSync("LICENSE", `${folder}/LICENSE`);
+chmodSync(`${folder}/cli.js`, 0o755);
+
+// The repository is the same package one level up, which is what makes it installable from a git URL.
+const manifest = JSON.parse(readFileSync("package.json", "utf8").replaceAll(`${folder}/`, "")) as object;
+const forDevelopment = ["files", "scripts", "devDependencies", "prettier"];
+const entries = Object.entries(manifest).filter(([key]) => !forDevelopment.includes(key));
+writeFileSync(`${folder}/package.json`, JSON.stringify(Object.fromEntries(entries), null, 2) + "\n");

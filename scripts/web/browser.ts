@@ -1,0 +1,14 @@
+import { existsSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { type Browser, chromium, type LaunchOptions } from "playwright-core";
+
+/** The Chromium on PATH, or else Playwright's own. */
+export const LAUNCH_OPTIONS: LaunchOptions = {
+  executablePath: process.env.PATH?.split(delimiter)
+    .map((folder) => join(folder, "chromium"))
+    .find((path) => existsSync(path)),
+  channel: "chromium",
+  args: ["--disable-gpu", "--disable-quic"],
+};
+
+export const launchBrowser = (): Promise<Browser> => chromium.launch(LAUNCH_OPTIONS);

@@ -1,0 +1,62 @@
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { test } from "node:test";
+import { compile, createCompiler, inspect, LateenError, loadModule, memoryBytes, verify } from "lateen";
+import { assertSameBytes, compileNatively, fixture, sample } from "../web/harness.js";
+
+const model = readFileSync(sample("resnet"));
+const expected = compileNatively(sample("resnet"));
+const failsAs = (kind, more = {}) => ({ constructor: LateenError, name: "LateenError", kind, ...more });
+
+test("compile, verify and inspect agree, and progress rises", async () => {
+  const fractions = [];
+  const result = await compile(model, { name: "net.tflite", onProgress: ({ fraction }) => fractions.push(fraction) });
+  assertSameBytes(result.model, expected);
+  assert.equal(result.files[0].name, "net_vela.tflite");
+  assert.ok(fractions.length > 1);
+  assert.deepEqual(
+    fractions,
+    fractions.toSorted((a, b) => a - b),
+  );
+  assert.ok((await verify(model, result.model, { inputs: [readFileSync(fixture("resnet_input.npy"))] })).passed);
+  assert.equal((await inspect(result.model.buffer)).cycles, result.report.cycles);
+});
+
+test("errors are typed, and none spoils the next call", async () => {
+  await assert.rejects(compile(model.subarray(0, 999)), failsAs("input"));
+  await assert.rejects(compile("model.tflite"), failsAs("input", { message: /Read the file first/ }));
+  await assert.rejects(compile(model, { acelerator: "ethos-u55-32" }), failsAs("input", { message: /accelerator/ }));
+  await assert.rejects(compile(expected), failsAs("already-compiled"));
+  const configs = [{ name: "a.ini", text: "[System_Config.A]\ncore_clock=x" }];
+  await assert.rejects(compile(model, { configs, systemConfig: "A" }), failsAs("config", { file: "a.ini", line: 2 }));
+  const onProgress = () => AbortSignal.abort().throwIfAborted();
+  await assert.rejects(compile(model, { onProgress }), { name: "AbortError" });
+  assertSameBytes((await compile(model)).model, expected);
+});
+
+test("running out of memory gives a message, and the next compile works", async () => {
+  const heavy = readFileSync(fixture("heavy.tflite"));
+  // In the first the model itself does not fit; in the second, the work on it.
+  for (const mebibytes of [16, 28]) {
+    const small = createCompiler({ loadModule, memoryLimit: mebibytes << 20 });
+    await assert.rejects(small.compile(heavy), failsAs("out-of-memory", { message: /memory/ }));
+    assertSameBytes((await small.compile(model)).model, expected);
+  }
+});
+
+test("calls may overlap, and results outlive later calls", async () => {
+  const results = await Promise.all([compile(model), compile(readFileSync(sample("mobilenet"))), compile(model)]);
+  assertSameBytes(results[0].model, expected);
+  assertSameBytes(results[2].model, expected);
+});
+
+test("memory stays flat, through failures too", async () => {
+  const cutShort = readFileSync(fixture("heavy.tflite")).subarray(0, 4 << 20);
+  const sizes = new Set();
+  for (let round = 0; round < 20; round++) {
+    await assert.rejects(compile(cutShort));
+    await compile(model, { reports: ["c", "html"] });
+    sizes.add(memoryBytes());
+  }
+  assert.equal(sizes.size, 1);
+});

@@ -1,0 +1,146 @@
+import assert from "node:assert/strict";
+import { execSync } from "node:child_process";
+import { copyFileSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import { test } from "node:test";
+import { unzipSync } from "fflate";
+import {
+  assertSameBytes,
+  button,
+  compileNatively,
+  download,
+  dropFiles,
+  field,
+  fixture,
+  NATIVE,
+  newFolder,
+  newPage,
+  openModel,
+  panel,
+  pickModel,
+  reportAfter,
+  sample,
+  sees,
+  serveSite,
+} from "./harness.js";
+
+const site = await serveSite();
+
+async function openApp(t) {
+  const page = await newPage(t);
+  await page.goto(site.url);
+  return page;
+}
+
+test("an uploaded model downloads as the native program compiles it, at each setting", async (t) => {
+  const page = await openApp(t);
+  await openModel(page, sample("resnet"));
+  const first = await download(page, "Download model");
+  assert.equal(first.name, "resnet_vela.tflite");
+  assertSameBytes(first.bytes, compileNatively(sample("resnet")));
+
+  await reportAfter(page, () => field(page, "Board").selectOption("grove-vision-ai-v2"));
+  await sees(page, "Fits the Grove Vision AI V2");
+  await reportAfter(page, () => field(page, "Goal").selectOption("Size"));
+  const flags = ["--board", "grove-vision-ai-v2", "--optimise", "Size"];
+  assertSameBytes((await download(page, "Download model")).bytes, compileNatively(sample("resnet"), ...flags));
+});
+
+test("a budget that is too small gets a verdict with the least that would do", async (t) => {
+  const page = await openApp(t);
+  await reportAfter(page, () => dropFiles(page.locator("h1"), sample("resnet")));
+  await page.getByLabel("SRAM budget").fill("2");
+  const report = await reportAfter(page, () => page.keyboard.press("Enter"));
+  assert.equal(report.system.sramBudget, 2048);
+  assert.match(await panel(page, "verdict").innerText(), /Does not fit in 2 KiB of SRAM\s+The smallest plan needs \d/);
+});
+
+test("a sample's CPU operator is listed with rule, value and remedy", async (t) => {
+  const page = await openApp(t);
+  const report = await reportAfter(page, () => button(page, "Embedding").click());
+  const { type, cpuReason } = report.operators.find(({ site }) => site === "cpu");
+  const text = await panel(page, "cpu").innerText();
+  for (const part of [type, ...Object.values(cpuReason)]) assert.ok(text.includes(part), part);
+});
+
+test("each file downloads alone and in the zip, and the command line gives the same model", async (t) => {
+  const page = await openApp(t);
+  await field(page, "Board").selectOption("alif-ensemble-he");
+  await openModel(page, sample("keyword_spotter"));
+  const zip = unzipSync((await download(page, "Download all")).bytes);
+  const expected = {
+    "Compiled model": /ethos-u/,
+    "C source": /align/i,
+    "C header": /AddEthosU/,
+    "HTML report": /<html/,
+    "Summary CSV": /sram_memory_used/,
+    "Per-layer CSV": /CONV_2D|Conv2D/,
+    "JSON report": /"version": ?1/,
+    "Debug XML": /<debug/,
+  };
+  assert.equal(Object.keys(zip).length, Object.keys(expected).length);
+  for (const [title, pattern] of Object.entries(expected)) {
+    const { name, bytes } = await download(page, title);
+    assert.match(bytes.toString(), pattern);
+    assertSameBytes(bytes, zip[name], name);
+  }
+
+  const cwd = newFolder();
+  copyFileSync(sample("keyword_spotter"), `${cwd}/keyword_spotter.tflite`);
+  execSync(await page.locator(".snippet").last().innerText(), { cwd, env: { PATH: dirname(NATIVE) } });
+  assertSameBytes(readFileSync(`${cwd}/output/keyword_spotter_vela.tflite`), zip["keyword_spotter_vela.tflite"]);
+});
+
+test("a bad file gets an error and no download, and a good one then compiles", async (t) => {
+  const page = await openApp(t);
+  const whole = readFileSync(sample("resnet"));
+  for (const buffer of [Buffer.from("not a model"), whole.subarray(0, 5000), Buffer.alloc(0)]) {
+    await openModel(page, sample("resnet"));
+    await pickModel(page, { name: "bad.tflite", mimeType: "application/octet-stream", buffer });
+    await sees(page.getByRole("alert"), "This can't be compiled");
+    assert.equal(await button(page, "Download model").count(), 0);
+  }
+  await openModel(page, sample("resnet"));
+  assert.equal(await panel(page, "error").count(), 0);
+  assertSameBytes((await download(page, "Download model")).bytes, compileNatively(sample("resnet")));
+});
+
+test("cancel ends the worker, and the next compile works", async (t) => {
+  const page = await openApp(t);
+  const [worker] = await Promise.all([page.waitForEvent("worker"), pickModel(page, fixture("heavy.tflite"))]);
+  await Promise.all([worker.waitForEvent("close"), button(page, "Cancel").dispatchEvent("click")]);
+  await sees(page, "The compile was cancelled");
+  assert.equal(await button(page, "Download model").count(), 0);
+  assert.equal((await openModel(page, sample("resnet"))).network, "resnet");
+});
+
+test("names that are HTML stay text, in the app and in its HTML report", async (t) => {
+  const page = await openApp(t);
+  const buffer = readFileSync(fixture("named_with_markup.tflite"));
+  await openModel(page, { name: "<img src=x>.tflite", mimeType: "application/octet-stream", buffer });
+  await button(panel(page, "cpu"), "#1").click();
+  await sees(panel(page, "commands"), "<img src=x onerror=");
+  await button(page, "Verify").click();
+  await sees(panel(page, "verify"), "<img src=x onerror=");
+  await page.locator(".node").first().waitFor();
+  const injected = () => page.locator("img[src=x], #injected").count();
+  assert.equal(await injected(), 0);
+
+  const path = `${newFolder()}/report.html`;
+  writeFileSync(path, (await download(page, "HTML report")).bytes);
+  await page.goto(`file://${path}`);
+  assert.match(await page.locator("body").textContent(), /<img src=x onerror=/);
+  assert.equal(await injected(), 0);
+});
+
+test("the comparison has each accelerator's own figures, and a row picks it", async (t) => {
+  const page = await openApp(t);
+  await openModel(page, sample("keyword_spotter"));
+  await button(page, "Compare all").click();
+  const rows = panel(page, "compare").locator("tbody tr");
+  const row = await rows.filter({ hasText: "Ethos-U65-512" }).innerText();
+  assert.equal(await rows.count(), await field(page, "Accelerator").locator("option").count());
+  const report = await reportAfter(page, () => button(page, "Ethos-U65-512").click());
+  assert.equal(report.system.accelerator, "ethos-u65-512");
+  assert.ok(row.includes(report.cycles.toLocaleString("en")), row);
+});

@@ -1,0 +1,61 @@
+// The command line over a JavaScript object's files and streams. src/core.ts declares that object as `Host`.
+#include <emscripten/bind.h>
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "base/error.h"
+#include "cli/command_line.h"
+#include "graph/limits.h"
+#include "script_values.h"
+
+namespace lateen {
+namespace {
+
+using emscripten::val;
+
+class ScriptHost final : public Host {
+ public:
+  explicit ScriptHost(val host) : host_(std::move(host)) {}
+
+  std::optional<Bytes> readFile(const std::string& path) override {
+    const val file = checked(host_.call<val>("readFile", path, static_cast<double>(kMaxFileBytes)));
+    if (file.isUndefined()) return std::nullopt;
+    return fromUint8Array(file);
+  }
+
+  void writeFiles(const std::vector<FileToWrite>& files) override {
+    val list = val::array();
+    for (const FileToWrite& file : files) {
+      val entry = val::object();
+      entry.set("path", file.path);
+      entry.set("bytes", toUint8Array(file.bytes));
+      list.call<void>("push", entry);
+    }
+    checked(host_.call<val>("writeFiles", list));
+  }
+
+  void print(std::string_view text) override { host_.call<void>("print", std::string(text)); }
+  void printError(std::string_view text) override { host_.call<void>("printError", std::string(text)); }
+
+ private:
+  // C++ can't catch a JavaScript exception, so the host returns a failure as its message.
+  static val checked(val result) {
+    if (result.isString()) throw InputError(result.as<std::string>());
+    return result;
+  }
+
+  val host_;
+};
+
+int runCommandLineForScript(const val& arguments, const val& host) {
+  ScriptHost scriptHost(host);
+  return runCommandLine(emscripten::vecFromJSArray<std::string>(arguments), scriptHost);
+}
+
+}  // namespace
+
+EMSCRIPTEN_BINDINGS(commandLine) { emscripten::function("runCommandLine", &runCommandLineForScript); }
+
+}  // namespace lateen

@@ -1,0 +1,40 @@
+import { mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import type { Host } from "./core.js";
+
+export const nodeHost: Host = {
+  readFile(path, maxBytes) {
+    try {
+      const status = statSync(path, { throwIfNoEntry: false });
+      if (!status) return undefined;
+      if (status.isDirectory()) return `${path} is a folder. Name a file.`;
+      if (status.size > maxBytes) return `${path} is over Lateen's limit of ${maxBytes / 2 ** 20} MiB.`;
+      return readFileSync(path);
+    } catch (error) {
+      return `Can't read ${path}: ${(error as Error).message}`;
+    }
+  },
+
+  writeFiles(files) {
+    const staged: { temporary: string; path: string }[] = [];
+    try {
+      for (const { path, bytes } of files) {
+        mkdirSync(dirname(path), { recursive: true });
+        // Find now what would stop the renaming half way.
+        if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) throw new Error(`${path} is a folder`);
+        const temporary = join(dirname(path), `.lateen-${process.pid}-${staged.length}.tmp`);
+        staged.push({ temporary, path });
+        writeFileSync(temporary, bytes);
+      }
+      // The first, which is the model, comes last: a build that finds it finds the others.
+      for (const { temporary, path } of staged.toReversed()) renameSync(temporary, path);
+      return undefined;
+    } catch (error) {
+      for (const { temporary } of staged) rmSync(temporary, { force: true });
+      return `Can't write the output: ${(error as Error).message}. Free some space, or choose another --output-dir.`;
+    }
+  },
+
+  print: (text) => void process.stdout.write(text),
+  printError: (text) => void process.stderr.write(text),
+};

@@ -1,0 +1,11 @@
+// The entry point for Node. It exports what index.ts does.
+import { readFile } from "node:fs/promises";
+import { createCompiler } from "./compiler.js";
+
+export * from "./common.js";
+
+export async function loadModule(): Promise<WebAssembly.Module> {
+  return WebAssembly.compile(await readFile(new URL("lateen.wasm", import.meta.url)));
+}
+
+export const { compile, verify, inspect, catalogue, memoryBytes } = createCompiler({ loadModule });

@@ -1,0 +1,71 @@
+export type Bytes = ArrayBufferView | ArrayBuffer;
+
+export interface Progress {
+  stage: string;
+  /** From 0 to 1. */
+  fraction: number;
+}
+
+/** If it throws, the call stops and rejects with that error. */
+export type ProgressListener = (progress: Progress) => void;
+
+export type Goal = "Performance" | "Size";
+
+export interface ConfigFile {
+  name: string;
+  text: string;
+}
+
+export interface SystemOptions {
+  version?: 1;
+  /** Sets the next four, unless they are given. `catalogue()` lists the boards. */
+  board?: string;
+  /** The default is `ethos-u55-256`; for `inspect`, it is the file's own. */
+  accelerator?: string;
+  systemConfig?: string;
+  memoryMode?: string;
+  /** The SRAM budget, in bytes. */
+  arenaCacheSize?: number;
+  /** INI files in Vela's format. Later ones override earlier ones. */
+  configs?: ConfigFile[];
+}
+
+export interface CompileOptions extends SystemOptions {
+  /** The model's file name, from which the outputs get theirs. */
+  name?: string;
+  optimise?: Goal;
+  /** Gives up speed, or the NPU, wherever the quick way could differ from the reference. */
+  exact?: boolean;
+  /** Adds `report.verification`. A failure is an error. */
+  verify?: boolean;
+  /** Files beyond the model, the summary and the JSON report. */
+  reports?: ("layers" | "html" | "debug" | "c")[];
+  /** Names from `Catalogue.optimisations`. */
+  disable?: string[];
+  /** Operator types to leave on the CPU. */
+  ignoreOps?: string[];
+  outputFormat?: "tflite" | "raw";
+  copFormat?: "COP1" | "COP2";
+  separateIoRegions?: boolean;
+  cpuTensorAlignment?: number;
+  maxBlockDependency?: number;
+  forceSymmetricIntWeights?: boolean;
+  onProgress?: ProgressListener;
+}
+
+export interface VerifyOptions {
+  version?: 1;
+  /** One `.npy` file for each input of the model, in place of random inputs. */
+  inputs?: Bytes[];
+  seed?: number;
+  /** Successive inferences. */
+  runs?: number;
+  /** The largest difference that passes, in steps of the output's type. */
+  tolerance?: number;
+  onProgress?: ProgressListener;
+}
+
+export interface InspectOptions extends SystemOptions {
+  /** The default is true. */
+  disassembly?: boolean;
+}

@@ -1,0 +1,47 @@
+import type { Bound, Memory, Site, Tensor } from "lateen";
+
+const whole = new Intl.NumberFormat("en");
+const rounded = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
+const short = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
+
+export const KIB = 1024;
+
+export const count = (value: number) => whole.format(value);
+export const compact = (value: number) => short.format(value);
+export const plural = (value: number, noun: string) => `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
+export const percent = (part: number, total: number) => `${total ? Math.round((100 * part) / total) : 0}%`;
+
+/** KiB throughout, as budgets are set in them, until the figure grows too long to read. */
+export function bytes(value: number): string {
+  if (value < KIB) return `${count(Math.round(value))} B`;
+  if (value < 100 * KIB) return `${rounded.format(value / KIB)} KiB`;
+  if (value < 10_000 * KIB) return `${count(Math.round(value / KIB))} KiB`;
+  return `${rounded.format(value / KIB ** 2)} MiB`;
+}
+
+export function duration(seconds: number): string {
+  if (seconds >= 1) return `${rounded.format(seconds)} s`;
+  return seconds >= 1e-4 ? `${rounded.format(seconds * 1e3)} ms` : `${rounded.format(seconds * 1e6)} µs`;
+}
+
+export const frequency = (hertz: number) => `${count(hertz / 1e6)} MHz`;
+export const rate = (seconds: number) => `${rounded.format(1 / seconds)} a second`;
+export const acceleratorTitle = (name: string) => name.replace("ethos-u", "Ethos-U");
+export const shapeText = (shape: number[]) => shape.join("×") || "scalar";
+export const tensorText = (tensor: Tensor) => `${shapeText(tensor.shape)} ${tensor.type}`;
+
+export const SITES: Record<Site, string> = { npu: "NPU", cpu: "CPU", removed: "Optimised away" };
+
+export const BOUNDS: Record<Bound, string> = {
+  none: "Nothing",
+  compute: "Compute",
+  sram: "SRAM traffic",
+  "external-memory": "Flash or DRAM traffic",
+};
+
+export const MEMORIES: Record<Memory["kind"], string> = {
+  Sram: "SRAM",
+  Dram: "DRAM",
+  OnChipFlash: "on-chip flash",
+  OffChipFlash: "off-chip flash",
+};

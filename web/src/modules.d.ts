@@ -1,0 +1,4 @@
+declare module "virtual:catalogue" {
+  const catalogue: import("lateen").Catalogue;
+  export default catalogue;
+}

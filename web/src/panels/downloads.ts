@@ -1,0 +1,46 @@
+import { html, nothing, type TemplateResult } from "lit";
+import type { CompileResult, OutputFile } from "lateen";
+import { bytes } from "../format.ts";
+import { saveFile } from "../state/files.ts";
+import type { Session } from "../state/session.ts";
+import { card, copyButton, failureNote, progressOf } from "./common.ts";
+
+const TITLES: Record<OutputFile["kind"], string> = {
+  model: "Compiled model",
+  source: "C source",
+  header: "C header",
+  html: "HTML report",
+  summary: "Summary CSV",
+  layers: "Per-layer CSV",
+  report: "JSON report",
+  debug: "Debug XML",
+};
+
+function snippet(title: string, text: string, copyLabel: string): TemplateResult {
+  return html`<div class="card-head">
+      <h3>${title}</h3>
+      ${copyButton(copyLabel, () => text)}
+    </div>
+    <pre class="snippet" tabindex="0">${text}</pre>`;
+}
+
+export function downloadsPanel(session: Session, { files, report }: CompileResult): TemplateResult {
+  const stale = session.outcome.running;
+  const header = files.find(({ kind }) => kind === "header");
+  const button = (file: OutputFile) =>
+    html`<button title=${file.name} ?disabled=${stale} @click=${() => saveFile(file)}>
+      <strong>${TITLES[file.kind]}</strong>
+      <span class="hint">.${file.name.split(".").at(-1)}, ${bytes(file.bytes.length)}</span>
+    </button>`;
+  return card(
+    "downloads",
+    "For your firmware",
+    html`${progressOf(session.archive, "Packing")} ${failureNote(session.archive.failure)}
+      <div class="files">
+        ${Object.keys(TITLES).flatMap((kind) => files.filter((file) => file.kind === kind).map(button))}
+      </div>
+      ${header ? snippet("The header has the arena size and the operators to register", new TextDecoder().decode(header.bytes), "Copy the header") : nothing}
+      ${snippet("The same compile from the command line", report.commandLine, "Copy the command")}`,
+    html`<button ?disabled=${stale} @click=${() => session.downloadAll()}>Download all as a zip</button>`,
+  );
+}

@@ -1,0 +1,47 @@
+import { html, type TemplateResult } from "lit";
+import { SAMPLES } from "../state/samples.ts";
+import type { Session } from "../state/session.ts";
+import { card, filePicker } from "./common.ts";
+
+export function welcome(session: Session): TemplateResult {
+  return html`<section class="card welcome" data-panel="model">
+    <div class="drop-zone">
+      <h2>Drop a model here</h2>
+      <p>See whether it fits your board, how fast it runs and what to put in your firmware.</p>
+      ${filePicker("Choose a model", (files) => session.openFiles(files), { multiple: true, primary: true })}
+      <p class="hint">
+        A quantised <code>.tflite</code> or <code>.tosa</code> file, or one that Vela or Lateen has compiled. Nothing is
+        uploaded.
+      </p>
+    </div>
+    <h3>Or try a sample <span class="hint">Real shapes with random weights.</span></h3>
+    <div class="samples">
+      ${SAMPLES.map(
+        ({ name, title, description }) =>
+          html`<button @click=${() => session.openSample(name)}>
+            <strong>${title}</strong> <span class="hint">${description}</span>
+          </button>`,
+      )}
+    </div>
+  </section>`;
+}
+
+export function modelPanel(session: Session): TemplateResult {
+  const onSample = (event: Event) => {
+    const select = event.target as HTMLSelectElement;
+    session.openSample(select.value);
+    select.value = "";
+  };
+  return card(
+    "model",
+    "Model",
+    html`<p class="model-name">${session.modelName} ${session.sample && html`<span class="tag">untrained</span>`}</p>
+      <div class="actions">
+        ${filePicker("Open another", (files) => session.openFiles(files), { multiple: true })}
+        <select class="sample-menu" aria-label="Open a sample" @change=${onSample}>
+          <option value="" disabled selected>Samples</option>
+          ${SAMPLES.map(({ name, title }) => html`<option value=${name}>${title}</option>`)}
+        </select>
+      </div>`,
+  );
+}

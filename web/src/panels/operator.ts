@@ -1,0 +1,94 @@
+import { html, nothing, type TemplateResult } from "lit";
+import { keyed } from "lit/directives/keyed.js";
+import type { Operator, Report } from "lateen";
+import { BOUNDS, bytes, compact, count, percent, SITES, tensorText } from "../format.ts";
+import type { Session } from "../state/session.ts";
+import { card, failureNote, table } from "./common.ts";
+import { operatorButton } from "./operator-button.ts";
+import { paged } from "./paged.ts";
+import { stepList } from "./steps.ts";
+
+function slowest(session: Session, report: Report): TemplateResult {
+  const { operators } = report;
+  const order = [...operators.keys()].sort((a, b) => operators[b].cycles - operators[a].cycles);
+  const row = (index: number) => {
+    const { cycles, bound, site } = operators[index];
+    return html`<tr>
+      <th scope="row">${operatorButton(session, report, index)}</th>
+      <td>${count(cycles)}</td>
+      <td>${percent(cycles, report.cycles)}</td>
+      <td>${site !== "npu" ? SITES[site] : bound === "none" ? "–" : BOUNDS[bound]}</td>
+    </tr>`;
+  };
+  return card(
+    "commands",
+    "Slowest operators",
+    paged(order, 6, (shown) =>
+      table("Operators by time", ["Operator", "Cycles", "Share", "Limited by"], shown.map(row)),
+    ),
+    html`<span class="hint">Select one, here or in a picture, to see its commands.</span>`,
+  );
+}
+
+function facts(operator: Operator, report: Report): TemplateResult {
+  const tensors = (indices: number[]) =>
+    indices
+      .flatMap((index) => report.tensors[index] ?? [])
+      .map((tensor) => tensorText(tensor) + (tensor.isConstant ? " (constant)" : ""))
+      .join(", ");
+  const { cycles, macs, weightBytes, sramBytes, bound, cpuReason, errorBound } = operator;
+  const rows: [string, string | false | 0 | null][] = [
+    ["Name", operator.name],
+    ["Inputs", tensors(operator.inputs)],
+    ["Outputs", tensors(operator.outputs)],
+    [
+      "Cycles",
+      cycles && `${count(cycles)} (${percent(cycles, report.cycles)})${macs ? `, for ${compact(macs)} MACs` : ""}`,
+    ],
+    ["Limited by", bound !== "none" && BOUNDS[bound]],
+    ["Weights", weightBytes && bytes(weightBytes)],
+    ["SRAM in use", sramBytes && bytes(sramBytes)],
+    ["Accuracy", errorBound && `Within ${errorBound} of the reference. ${operator.inexactReason}`],
+    ["Rule", cpuReason && cpuReason.requirement],
+    ["This has", cpuReason && cpuReason.found],
+    ["Remedy", cpuReason && cpuReason.remedy],
+  ];
+  return html`<dl class="facts">
+    ${rows.map(([term, text]) =>
+      text
+        ? html`<dt>${term}</dt>
+            <dd>${text}</dd>`
+        : nothing,
+    )}
+  </dl>`;
+}
+
+function commands(session: Session, operator: Operator): unknown {
+  if (operator.site !== "npu") return nothing;
+  const { listing, selected } = session;
+  queueMicrotask(() => session.requestListing());
+  if (listing.failure) return failureNote(listing.failure);
+  if (!listing.value) return html`<p class="hint">Reading the commands…</p>`;
+  const steps = listing.value.filter(({ source }) => source === selected);
+  if (steps.length === 0) return html`<p class="note">It needs no commands of its own: its neighbours do the work.</p>`;
+  return html`<h3>Commands</h3>
+    ${keyed(selected, stepList(steps))}`;
+}
+
+export function operatorPanel(session: Session, report: Report): TemplateResult {
+  const index = session.selected;
+  if (index === undefined) return slowest(session, report);
+  const operator = report.operators[index];
+  const step = (by: number) => () => session.select((index + by + report.operators.length) % report.operators.length);
+  return card(
+    "commands",
+    `#${index} ${operator.type}`,
+    html`${facts(operator, report)} ${commands(session, operator)}`,
+    html`<span class="tag ${operator.site}">${SITES[operator.site]}</span>
+      <div class="actions">
+        <button class="icon" aria-label="Previous operator" @click=${step(-1)}>←</button>
+        <button class="icon" aria-label="Next operator" @click=${step(1)}>→</button>
+        <button class="icon" aria-label="Clear the selection" @click=${() => session.select(undefined)}>×</button>
+      </div>`,
+  );
+}

@@ -1,0 +1,81 @@
+import { html, nothing, type TemplateResult } from "lit";
+import type { Comparison, Verification } from "lateen";
+import { count, plural, shapeText } from "../format.ts";
+import type { Session } from "../state/session.ts";
+import { card, failureNote, filePicker, progressOf, table } from "./common.ts";
+import { paged } from "./paged.ts";
+
+function conclusion(session: Session, verification: Verification): TemplateResult {
+  const { passed, outputs, boundaries, hazards, faults, runs } = verification;
+  const total = (key: "compared" | "mismatches") => [...outputs, ...boundaries].reduce((sum, row) => sum + row[key], 0);
+  if (passed) {
+    return html`<p class="note good">
+      <strong>Verified.</strong> All ${plural(total("compared"), "value")} from ${plural(runs, "inference")} match the
+      reference exactly, with no hazard in the commands.
+    </p>`;
+  }
+  const inexact = session.result?.report.operators.filter(({ errorBound }) => errorBound > 0) ?? [];
+  const differences = `${count(total("mismatches"))} of ${plural(total("compared"), "value")} differ from the reference`;
+  if (inexact.length > 0 && hazards.length + faults.length === 0) {
+    const types = [...new Set(inexact.map(({ type }) => type))].join(", ");
+    return html`<p class="note warn">
+      <strong>Not exact.</strong> ${differences}. The NPU's quick way of doing ${types} rounds differently.
+      <button class="link" @click=${() => session.configure({ ...session.settings, exact: true })}>
+        Compile it exactly
+      </button>
+    </p>`;
+  }
+  return html`<p class="note bad">
+      <strong>Failed.</strong> ${differences}, with ${plural(hazards.length + faults.length, "other fault")}.
+    </p>
+    ${[...faults, ...hazards].slice(0, 10).map((text) => html`<p class="note bad message">${text}</p>`)}`;
+}
+
+function outcome(session: Session, verification: Verification): TemplateResult {
+  const row = ({ name, type, shape, compared, mismatches, largestDifference }: Comparison) =>
+    html`<tr>
+      <th scope="row" class="prose">${name}</th>
+      <td>${shapeText(shape)} ${type}</td>
+      <td>${count(compared)}</td>
+      <td>${count(mismatches)}</td>
+      <td>${largestDifference ?? "not finite"}</td>
+    </tr>`;
+  const headings = ["Tensor", "Shape", "Compared", "Different", "Largest difference"];
+  return html`<div role="status">${conclusion(session, verification)}</div>
+    ${paged([...verification.outputs, ...verification.boundaries], 6, (shown) => table("Compared tensors", headings, shown.map(row)))}
+    <ul class="notes">
+      ${verification.notes.map((note) => html`<li>${note}</li>`)}
+    </ul>`;
+}
+
+export function verifyPanel(session: Session): TemplateResult {
+  const { verification: job, inspected, original, inputs } = session;
+  const needsOriginal = inspected && !original;
+  const inputText = inputs.length > 0 ? inputs.map(({ name }) => name).join(", ") : "random inputs";
+  const pickOriginal = filePicker(
+    needsOriginal ? "Choose the original" : "Choose another original",
+    (files) => session.chooseOriginal(files[0]),
+    { primary: needsOriginal },
+  );
+  const controls = html`<div class="actions">
+    ${
+      needsOriginal
+        ? nothing
+        : html`<button ?disabled=${session.outcome.running} @click=${() => session.verify()}>Run the check</button>
+            ${filePicker("Use .npy inputs", (files) => session.chooseInputs(files), { accept: ".npy", multiple: true })}`
+    }
+    ${inputs.length > 0 ? html`<button @click=${() => session.chooseInputs([])}>Use random inputs</button>` : nothing}
+    ${inspected ? pickOriginal : nothing}
+  </div>`;
+  return card(
+    "verify",
+    "Is it still correct?",
+    html`<p>
+        Verify runs the compiled file on a simulator of the NPU, and
+        ${original && inspected ? original.name : "the original model"} on a reference interpreter, with ${inputText}.
+        Then it compares every output.
+      </p>
+      ${job.running ? progressOf(job, "Verifying") : controls} ${failureNote(job.failure)}
+      ${job.value ? outcome(session, job.value) : nothing}`,
+  );
+}

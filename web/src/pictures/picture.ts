@@ -1,0 +1,55 @@
+import type { PropertyDeclarations } from "lit";
+import type { Report } from "lateen";
+import { Part } from "../part.ts";
+
+export interface Box {
+  x: number;
+  y: number;
+  width: number;
+  height: number;
+}
+
+/** Thousands of boxes cost the page one element when they share a path. */
+export const pathOf = (boxes: Box[]) =>
+  boxes.map(({ x, y, width, height }) => `M${x} ${y}h${width}v${height}h${-width}z`).join("");
+
+export function contains({ x, y, width, height }: Box, [pointX, pointY]: [number, number]): boolean {
+  return pointX >= x && pointX <= x + width && pointY >= y && pointY <= y + height;
+}
+
+/** An SVG of a report, as wide as its element. It tells of the user's choice with a `pick` event. */
+export class Picture extends Part {
+  static override properties: PropertyDeclarations = { report: {}, selected: {}, width: { state: true } };
+  declare report: Report;
+  declare selected: number | undefined;
+  declare width: number | undefined;
+  readonly #observer = new ResizeObserver(([entry]) => (this.width = entry.contentRect.width));
+
+  override connectedCallback(): void {
+    super.connectedCallback();
+    this.#observer.observe(this);
+  }
+
+  override disconnectedCallback(): void {
+    super.disconnectedCallback();
+    this.#observer.disconnect();
+  }
+
+  protected override shouldUpdate(): boolean {
+    return Boolean(this.width);
+  }
+
+  protected pick(detail: number | undefined): void {
+    if (detail !== undefined) this.dispatchEvent(new CustomEvent("pick", { detail }));
+  }
+
+  /** Arrow keys walk through the operators. */
+  protected readonly onKeyDown = (event: KeyboardEvent): void => {
+    const last = this.report.operators.length - 1;
+    const [before, after] = this.selected === undefined ? [0, 0] : [this.selected - 1, this.selected + 1];
+    const keys = { ArrowLeft: before, ArrowUp: before, ArrowRight: after, ArrowDown: after, Home: 0, End: last };
+    if (!Object.hasOwn(keys, event.key) || last < 0) return;
+    event.preventDefault();
+    this.pick(Math.max(0, Math.min(last, keys[event.key as keyof typeof keys])));
+  };
+}

@@ -1,0 +1,83 @@
+// All that is too slow for the page's own thread.
+import { zipSync } from "fflate";
+import type * as lateen from "lateen";
+import { LateenError } from "lateen/compiler";
+import { asFailure } from "./failure.ts";
+import { layOut } from "./layout.ts";
+import { type ListedStep, listSteps } from "./listing.ts";
+
+export interface InspectedFile {
+  /** Without its steps and disassembly, which `steps` holds in a form that is cheaper to pass on. */
+  inspection: lateen.Inspection;
+  steps: ListedStep[];
+}
+
+export interface ComparisonRow {
+  accelerator: string;
+  figures?: Pick<lateen.Report, "system" | "memory" | "cycles" | "seconds" | "operatorCounts">;
+  failure?: lateen.Failure;
+}
+
+export type Jobs = ReturnType<typeof createJobs>;
+
+export function createJobs(compiler: lateen.Compiler, onProgress: lateen.ProgressListener) {
+  const acceleratorOf = async (bytes: ArrayBuffer) =>
+    (await compiler.inspect(bytes, { disassembly: false })).accelerator;
+
+  async function inspect(bytes: ArrayBuffer, options: lateen.SystemOptions): Promise<InspectedFile> {
+    const inspection = await compiler.inspect(bytes, options);
+    const parts = inspection.parts.map((part) => ({ ...part, steps: [], disassembly: [] }));
+    return { inspection: { ...inspection, parts }, steps: listSteps(inspection, []) };
+  }
+
+  return {
+    /** Compiles a model. One that is compiled already is inspected, on `system` if that has the same accelerator. */
+    async open(model: File, options: lateen.CompileOptions, system: lateen.SystemOptions, accelerator: string) {
+      const bytes = await model.arrayBuffer();
+      try {
+        return await compiler.compile(bytes, { ...options, reports: ["layers", "html", "debug", "c"], onProgress });
+      } catch (error) {
+        if (asFailure(error).kind !== "already-compiled") throw error;
+        return inspect(bytes, (await acceleratorOf(bytes)) === accelerator ? system : {});
+      }
+    },
+
+    async findCompiled(files: File[]) {
+      for (const [index, file] of files.entries()) {
+        if (await acceleratorOf(await file.arrayBuffer()).catch(() => null)) return index;
+      }
+      const message = "Neither file is compiled. Drop one model, or a compiled model together with its original.";
+      throw new LateenError({ kind: "input", message });
+    },
+
+    async list(compiled: Uint8Array, system: lateen.SystemOptions, steps: lateen.Step[]) {
+      return listSteps(await compiler.inspect(compiled, system), steps);
+    },
+
+    async verify(original: Blob, compiled: Blob, inputFiles: File[]) {
+      const inputs = await Promise.all(inputFiles.map((file) => file.arrayBuffer()));
+      return compiler.verify(await original.arrayBuffer(), await compiled.arrayBuffer(), { inputs, onProgress });
+    },
+
+    async compare(model: File, candidates: lateen.CompileOptions[]) {
+      const bytes = await model.arrayBuffer();
+      const rows: ComparisonRow[] = [];
+      for (const options of candidates) {
+        const { accelerator = "" } = options;
+        onProgress({ stage: `compiling for ${accelerator}`, fraction: rows.length / candidates.length });
+        try {
+          const { system, memory, cycles, seconds, operatorCounts } = (await compiler.compile(bytes, options)).report;
+          rows.push({ accelerator, figures: { system, memory, cycles, seconds, operatorCounts } });
+        } catch (error) {
+          rows.push({ accelerator, failure: asFailure(error) });
+        }
+      }
+      return rows;
+    },
+
+    zip: (files: lateen.OutputFile[]) =>
+      zipSync(Object.fromEntries(files.map(({ name, bytes }) => [name, bytes])), { level: 1 }),
+    catalogue: compiler.catalogue,
+    layOut,
+  };
+}
