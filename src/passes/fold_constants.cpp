@@ -84,14 +84,10 @@ class ConstantFolder {
 
   [[nodiscard]] std::optional<std::vector<Bytes>> resultsOf(const Operator& op) const {
     const bool readsOnlyShape = op.kind == OpKind::Shape || op.kind == OpKind::Rank;
-    Bytes anything;
     std::vector<ByteSpan> operands;
     for (const TensorId input : op.inputs) {
       operands.push_back(input.valid() ? known_[input].bytes.span() : ByteSpan());
-      if (!input.valid() || !operands.back().empty()) continue;
-      if (!readsOnlyShape || op.inputs.size() != 1) return std::nullopt;
-      anything.resize(graph_.tensors[input].bytes());
-      operands.back() = anything;
+      if (input.valid() && operands.back().empty() && !readsOnlyShape) return std::nullopt;
     }
     return reference::evaluate(graph_, op, operands);
   }
