@@ -41,7 +41,8 @@ int64_t macCycles(const Accelerator& accelerator, const Layer& layer, Yx plane) 
     for (int32_t x = 0; x < taps.x; x += kSubKernelSide) {
       const int64_t count = int64_t{std::min(taps.y - y, kSubKernelSide)} * std::min(taps.x - x, kSubKernelSide);
       if (layer.kernel.kind == KernelKind::Convolution) {
-        steps += std::min(count * divideUp(depth * bytes, 32), divideUp(count * bytes, 4) * divideUp(depth, 8));
+        const int64_t channelSteps = depth <= 8 ? 1 : 2 * divideUp(depth, 16);
+        steps += std::min(count * divideUp(depth * bytes, 32), divideUp(count * bytes, 4) * channelSteps);
       } else if (layer.kernel.kind == KernelKind::Depthwise) {
         steps += divideUp(count, 4) * bytes;
       } else {
