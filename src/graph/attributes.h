@@ -18,10 +18,12 @@ struct WindowAttributes {
   Yx stride{1, 1};
   Yx dilation{1, 1};
   Yx filter{1, 1};
+  bool narrowSums = false;  // int16 sums have 32 bits even without a bias that says so
 };
 struct FullyConnectedAttributes {
   bool keepDimensions = false;
   bool shuffledWeights = false;
+  bool narrowSums = false;
 };
 struct BatchMatmulAttributes {
   bool transposeLeft = false;

@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <cmath>
+
 #include "reference/products.h"
 
 namespace lateen::reference {
@@ -21,7 +24,20 @@ void addBias(std::vector<T>& sums, const std::vector<T>& bias, size_t channels) 
 bool hasWideSums(const Call& call, WeightedOperands operands) {
   if (call.input(operands.input).type != DataType::Int16) return false;
   const bool canBeNarrow = call.kind() == OpKind::Conv2d || call.kind() == OpKind::FullyConnected;
-  return !(canBeNarrow && call.op().hasInput(operands.bias) && call.input(operands.bias).type == DataType::Int32);
+  if (!canBeNarrow) return true;
+  if (call.op().hasInput(operands.bias)) return call.input(operands.bias).type != DataType::Int32;
+  return !call.op().get<WindowAttributes>().narrowSums && !call.op().get<FullyConnectedAttributes>().narrowSums;
+}
+
+// Convolutions ignore the zero point of signed weights, and so does a fully connected layer with several scales.
+std::vector<int16_t> weightsOf(const Call& call, size_t index) {
+  const Tensor& weights = call.input(index);
+  const bool isCentred = weights.type == DataType::UInt8 || call.kind() == OpKind::BatchMatmul ||
+                         (call.kind() == OpKind::FullyConnected && weights.quantization.perTensor());
+  if (isCentred) return centred16(call, index);
+  require(byteSize(weights.type) == 1);
+  const Integers values = call.integers(index);
+  return {values.begin(), values.end()};
 }
 
 // `products` takes the input and the weights, as int16 or as float.
@@ -40,9 +56,15 @@ void runWeighted(Call& call, WeightedOperands operands, const Products& products
 
   const Quantization& weights = call.input(operands.weights).quantization;
   require(isQuantized(input) && (weights.perTensor() || weights.scales.size() == channels));
-  Integers sums = products(centred16(call, operands.input), centred16(call, operands.weights));
+  Integers sums = products(centred16(call, operands.input), weightsOf(call, operands.weights));
   require(std::ssize(sums) == output.elements());
   if (hasBias) addBias(sums, call.integers(operands.bias), channels);
+  if (call.kind() == OpKind::FullyConnected && output.type == DataType::UInt8) {
+    // Only LiteRT runs this, and it rounds once, in floating point.
+    const double factor = scaleOf(input) * weights.scale() / scaleOf(output);
+    for (int64_t& sum : sums) sum = std::llround(std::clamp(static_cast<double>(sum) * factor, -1e9, 1e9));
+    return call.finish(std::move(sums));
+  }
   std::vector<QuantizedMultiplier> factors;
   for (size_t c = 0; c < channels; ++c) {
     factors.push_back(quantizeMultiplier(scaleOf(input) * weights.scale(c) / scaleOf(output)));

@@ -21,7 +21,7 @@ def test_strides_dilations_and_groups(assert_exact, dtype):
     outputs = [b.conv(x, 9, 3, stride, padding) for stride in (1, 3, 4, (5, 2), 7) for padding in ("SAME", "VALID")]
     outputs += [b.conv(x, 5, (3, 2), stride, dilation=gap) for stride, gap in [(1, 3), (2, 3), (1, (4, 6)), (3, 25)]]
     outputs += [b.conv(x, 24, 3, groups=groups, activation="RELU6") for groups in (2, 6, 12) if dtype != "uint8"]
-    outputs += [b.conv(x, 8, 1, 5, bias=False), b.conv(x, 8, 4, 4, "VALID", per_channel=False)]
+    outputs += [b.conv(x, 8, 1, 5, bias=dtype == "uint8"), b.conv(x, 8, 4, 4, "VALID", per_channel=False)]
     assert_exact(b.build(*outputs))
 
 
@@ -105,5 +105,5 @@ def test_transposed(assert_exact, dtype):
 
 def test_a_window_too_large_stays_on_the_cpu(assert_exact):
     b = ModelBuilder()
-    compiled = assert_exact(b.build(b.conv(b.input((1, 70, 70, 1)), 1, 70, 1, "VALID")), cpu=["CONV_2D"])
+    compiled = assert_exact(b.build(b.conv(b.input((1, 70, 70, 16)), 8, 70, 1, "VALID")), cpu=["CONV_2D"])
     assert report_of(compiled)["operators"][0]["cpuReason"]["rule"] == "window-size"

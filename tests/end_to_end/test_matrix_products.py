@@ -18,10 +18,11 @@ def test_fully_connected(assert_exact, dtype):
 
 def test_int16_with_32_bit_sums(assert_exact):
     b = ModelBuilder(seed=2)
-    x = b.input((50, 30), "int16")
+    x = b.input((900, 30), "int16")
     weights = b.random_constant((40, 30), "int8", 0.0011)
     bias = b.constant(b.random.integers(-99999, 99999, 40), "int32", x.scale * 0.0011)
-    assert_exact(b.build(b.op("FULLY_CONNECTED", [x, weights, bias], b.like(x, (50, 40)))))
+    unbiased = b.op("FULLY_CONNECTED", [x, weights], b.like(x, (900, 40)), quantized_bias_type="int32")
+    assert_exact(b.build(b.op("FULLY_CONNECTED", [x, weights, bias], b.like(x, (900, 40))), unbiased))
 
 
 @pytest.mark.parametrize("zero_points", [(0, 0), (-128, 9), (100, -128)])

@@ -12,6 +12,11 @@ namespace {
 }
 
 template <typename Options>
+bool hasNarrowSums(const Options& options) {
+  return options.quantized_bias_type() == tflite::TensorType_INT32;
+}
+
+template <typename Options>
 WindowAttributes windowOf(const Options& options, const Operator& op) {
   if (options.padding() != tflite::Padding_SAME && options.padding() != tflite::Padding_VALID) {
     failOption(op, "padding mode", options.padding());
@@ -22,6 +27,7 @@ WindowAttributes windowOf(const Options& options, const Operator& op) {
   }
   if constexpr (requires { options.filter_height(); })
     window.filter = {options.filter_height(), options.filter_width()};
+  if constexpr (std::is_same_v<Options, tflite::Conv2DOptions>) window.narrowSums = hasNarrowSums(options);
   for (const Yx extent : {window.stride, window.dilation, window.filter}) {
     if (extent.y < 1 || extent.x < 1) failOption(op, "stride, dilation or filter size", std::min(extent.y, extent.x));
   }
@@ -69,8 +75,9 @@ void readBuiltinOptions(const tflite::Operator& stored, Operator& op) {
     case OpKind::DepthToSpace: return take(stored.builtin_options_as_DepthToSpaceOptions(), op, block);
     case OpKind::SpaceToDepth: return take(stored.builtin_options_as_SpaceToDepthOptions(), op, block);
     case OpKind::FullyConnected:
-      return take(stored.builtin_options_as_FullyConnectedOptions(), op,
-                  [](const auto& o) { return FullyConnectedAttributes{o.keep_num_dims(), o.weights_format() != 0}; });
+      return take(stored.builtin_options_as_FullyConnectedOptions(), op, [](const auto& o) {
+        return FullyConnectedAttributes{o.keep_num_dims(), o.weights_format() != 0, hasNarrowSums(o)};
+      });
     case OpKind::BatchMatmul:
       return take(stored.builtin_options_as_BatchMatMulOptions(), op,
                   [](const auto& o) { return BatchMatmulAttributes{o.adj_x(), o.adj_y()}; });

@@ -102,10 +102,9 @@ void lowerBatchMatmul(Builder& builder, const Operator& op) {
   expected.insert(expected.end(), {left.shape[left.rank() - 2], right.shape[right.rank() - 2]});
   requireShapes(batches && left.shape.back() == right.shape.back() && expected == result.shape);
 
-  const Rescaling rescaling{.isWide = first.type == DataType::Int16, .isFloatProduct = true};
-  const Kernel prototype{
-      .scale = rescaling.scale(first.quantization.scale(), second.quantization.scale(), result.quantization.scale()),
-      .rounding = rescaling.rounding()};
+  const Rescaling rescaling{.isWide = first.type == DataType::Int16};
+  const Kernel prototype{.scale = rescaling.scale(sumFactor(first, second.quantization.scale(), result)),
+                         .rounding = rescaling.rounding()};
   if (!builder.isConstant(left) || builder.isConstant(right)) {
     addMatrixProducts(builder, prototype, left, right, builder.result(op.outputs[0]));
     return;

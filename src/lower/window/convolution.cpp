@@ -49,8 +49,7 @@ int32_t groupsPerKernel(const Accelerator& accelerator, const Layer& layer, int3
   return best;
 }
 
-void addTfliteConvolution(Builder& builder, const Operator& op, const FilterOperands& operands, Weights weights,
-                          bool isWide) {
+void addTfliteConvolution(Builder& builder, const Operator& op, const FilterOperands& operands, Weights weights) {
   const Shape& input = operands.input->shape;
   const Shape& output = operands.output->shape;
   const int32_t groups = input[kChannelAxis] / weights.inputs;
@@ -58,12 +57,11 @@ void addTfliteConvolution(Builder& builder, const Operator& op, const FilterOper
               weights.outputs % groups == 0,
           kWindowOperands, "weights of {} lead from {} to {}", toString(operands.weights->shape), toString(input),
           toString(output));
-  const Rescaling rescaling{.isWide = isWide, .isFloatProduct = operands.input->type == DataType::UInt8};
   Layer layer{.input = builder.value(op.inputs[0]), .output = builder.result(op.outputs[0])};
   layer.kernel.window = tfliteWindow(op.get<WindowAttributes>(), weights.taps, input, output);
   layer.kernel.kind = KernelKind::Convolution;
-  layer.kernel.channels = operands.records(rescaling);
-  layer.kernel.rounding = rescaling.rounding();
+  layer.kernel.channels = operands.records();
+  layer.kernel.rounding = operands.rescaling.rounding();
   layer.setWeights(std::move(weights));
   fuseActivation(builder, op, layer.kernel);
   readThroughPad(builder, op.inputs[0], layer);
@@ -80,8 +78,7 @@ FilterOperands convolutionOperands(const Builder& builder, const Operator& op) {
 void lowerConv2d(Builder& builder, const Operator& op) {
   const FilterOperands operands = convolutionOperands(builder, op);
   const Shape& shape = operands.weights->shape;
-  addTfliteConvolution(builder, op, operands, {shape[0], {shape[1], shape[2]}, shape[3], operands.weightValues()},
-                       operands.hasWideSums());
+  addTfliteConvolution(builder, op, operands, {shape[0], {shape[1], shape[2]}, shape[3], operands.weightValues()});
 }
 
 void lowerDepthwiseConv2d(Builder& builder, const Operator& op) {
@@ -94,7 +91,7 @@ void lowerDepthwiseConv2d(Builder& builder, const Operator& op) {
   const size_t outputs = weights.outputs;
   const size_t taps = byTap.size() / outputs;
   for (size_t i = 0; i < byTap.size(); ++i) weights.values[(i % outputs * taps) + (i / outputs)] = byTap[i];
-  addTfliteConvolution(builder, op, operands, std::move(weights), operands.hasWideSums());
+  addTfliteConvolution(builder, op, operands, std::move(weights));
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "lower/window/fully_connected.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "base/integers.h"
@@ -14,6 +15,10 @@ namespace {
 
 constexpr Rule kPlainWeightOrder{"plain-weight-order", "The weights are not shuffled.",
                                  "Convert the model again with a current converter."};
+
+constexpr Rule kExactRounding{"exact-rounding",
+                              "Under --exact, a 31-bit multiplier rounds every uint8 result as floating point does.",
+                              "Quantise to int8, or leave out --exact to allow results that are off by one."};
 
 constexpr int32_t kWidestPlane = 16;
 constexpr int32_t kLongestSingleRow = 256;
@@ -30,10 +35,40 @@ int32_t planeWidth(int32_t rows) {
   return rows <= kLongestSingleRow ? rows : 0;
 }
 
+// Only the sums next to a boundary between two of the 8-bit results can tell the two apart.
+bool roundsLikeFloat(Scale scale, double factor) {
+  for (int level = -256; level < 256; ++level) {
+    const double boundary = std::floor((level + 0.5) / factor);
+    if (std::abs(boundary) >= INT32_MAX) continue;
+    for (int step = -1; step <= 1; ++step) {
+      const int64_t sum = static_cast<int64_t>(boundary) + step;
+      const int64_t scaled = ((sum * scale.multiplier) + (int64_t{1} << (scale.shift - 1))) >> scale.shift;
+      const int64_t wanted = std::llround(static_cast<double>(sum) * factor);
+      if (std::clamp<int64_t>(scaled, -256, 256) != std::clamp<int64_t>(wanted, -256, 256)) return false;
+    }
+  }
+  return true;
+}
+
+// LiteRT, the only runtime with this operator for uint8, rescales in floating point, with ties away from zero.
+Scale scaleLikeFloat(Builder& builder, double factor) {
+  const Scale nearest = hardwareScale(quantizeMultiplier(factor));
+  if (nearest.multiplier == 0) return nearest;
+  for (const uint32_t multiplier : {nearest.multiplier, nearest.multiplier + 1, nearest.multiplier - 1}) {
+    if (multiplier <= INT32_MAX && roundsLikeFloat({multiplier, nearest.shift}, factor))
+      return {multiplier, nearest.shift};
+  }
+  require(!builder.options().exact, kExactRounding, "the factor is {}", factor);
+  builder.noteInexact(1, "LiteRT rescales uint8 sums in floating point, which rounds a few the other way");
+  return nearest;
+}
+
 void lowerFullyConnected(Builder& builder, const Operator& op) {
   FilterOperands operands = filterOperands(builder, op, 0, 2);
   operands.hasSignedZeroPoint = operands.weights->quantization.perTensor();
-  const auto& [input, weights, bias, output, outputAxis, hasSignedZeroPoint] = operands;
+  const Tensor* input = operands.input;
+  const Tensor* weights = operands.weights;
+  const Tensor* output = operands.output;
   requireQuantized(*input);
   requireQuantized(*output);
   require(input->type == output->type || input->type == DataType::UInt8, kWindowTypes, "they are {} and {}",
@@ -47,15 +82,21 @@ void lowerFullyConnected(Builder& builder, const Operator& op) {
           kWindowOperands, "weights of {} lead from {} to {}", toString(weights->shape), toString(input->shape),
           toString(output->shape));
 
-  const Rescaling rescaling{.isWide = operands.hasWideSums(), .isFloatProduct = weights->quantization.perTensor()};
-  const std::vector<ChannelScale> records = operands.records(rescaling);
-  Kernel kernel{.rounding = rescaling.rounding()};
+  std::vector<ChannelScale> records = operands.records();
+  Kernel kernel{.rounding = operands.rescaling.rounding()};
+  if (output->type == DataType::UInt8) {
+    require(weights->quantization.perTensor(), kConstantFilter, "uint8 weights have several scales");
+    const Scale scale = scaleLikeFloat(builder, sumFactor(*input, weights->quantization.scale(), *output));
+    for (ChannelScale& record : records) record.scale = scale;
+    kernel.rounding = Rounding::Natural;
+  }
   fuseActivation(builder, op, kernel);
   const Value to = builder.reshape(builder.result(op.outputs[0]), {rows, outputs});
   if (!weights->isConstant()) {
     requireQuantized(*weights);
     std::vector<int64_t> biases = operands.biasValues();
-    require(bias == nullptr || bias->type == DataType::Int32, kProductOperands, "the bias is not int32");
+    require(operands.bias == nullptr || operands.bias->type == DataType::Int32, kProductOperands,
+            "the bias is not int32");
     if (std::ranges::count(biases, 0) == outputs) biases.clear();
     kernel.scale = records.front().scale;
     const Value left = builder.reshape(builder.value(op.inputs[0]), {rows, inputs});
@@ -101,7 +142,7 @@ void addFullyConnected(Builder& builder, const Kernel& prototype, const Value& i
 
 std::vector<Lowering> fullyConnectedLowerings() {
   return {{OpKind::FullyConnected, "FULLY_CONNECTED", lowerFullyConnected,
-           filterRules({&kPlainWeightOrder, &kProductOperands}),
+           filterRules({&kPlainWeightOrder, &kProductOperands, &kExactRounding}),
            "The weights may also be computed, as in BATCH_MATMUL."}};
 }
 

@@ -85,7 +85,9 @@ void fuseActivation(const Builder& builder, const Operator& op, Kernel& kernel) 
 }
 
 Window tfliteWindow(const WindowAttributes& attributes, Yx taps, const Shape& input, const Shape& output) {
-  const auto& [mode, stride, dilation, filter] = attributes;
+  const PaddingMode mode = attributes.padding;
+  const Yx stride = attributes.stride;
+  const Yx dilation = attributes.dilation;
   return {.taps = taps,
           .stride = stride,
           .dilation = dilation,
@@ -128,9 +130,12 @@ Scale hardwareScale(QuantizedMultiplier factor) {
   return {static_cast<uint32_t>(factor.multiplier), 31 - factor.shift};
 }
 
-Scale Rescaling::scale(float input, float weights, float output) const {
-  const double product = isFloatProduct ? double{input * weights} : double{input} * weights;
-  const Scale full = hardwareScale(quantizeMultiplier(product / output));
+double sumFactor(const Tensor& input, float weightScale, const Tensor& output) {
+  return double{input.quantization.scale()} * weightScale / output.quantization.scale();
+}
+
+Scale Rescaling::scale(double factor) const {
+  const Scale full = hardwareScale(quantizeMultiplier(factor));
   if (!isWide) return full;
   return {std::min<uint32_t>((full.multiplier + 0x8000) >> 16, 0x7FFF), full.shift - 16};
 }
@@ -160,7 +165,7 @@ std::vector<int64_t> FilterOperands::biasValues() const {
   return bias->integers();
 }
 
-std::vector<ChannelScale> FilterOperands::records(Rescaling rescaling) const {
+std::vector<ChannelScale> FilterOperands::records() const {
   const Quantization& quantization = weights->quantization;
   const std::vector<int64_t> biases = biasValues();
   require(quantization.perTensor() || quantization.scales.size() == biases.size(), kConstantFilter,
@@ -170,20 +175,24 @@ std::vector<ChannelScale> FilterOperands::records(Rescaling rescaling) const {
   for (size_t channel = 0; channel < biases.size(); ++channel) {
     const float scale = quantization.scale(channel);
     require(scale == 0 || isUsableScale(scale), kConstantFilter, "a scale of the weights is {}", scale);
-    result.push_back(
-        {biases[channel], rescaling.scale(input->quantization.scale(), scale, output->quantization.scale())});
+    result.push_back({biases[channel], rescaling.scale(sumFactor(*input, scale, *output))});
   }
   return result;
 }
 
-bool FilterOperands::hasWideSums() const {
-  return input->type == DataType::Int16 && (bias == nullptr || bias->type != DataType::Int32);
-}
-
 FilterOperands filterOperands(const Builder& builder, const Operator& op, size_t inputIndex, size_t biasIndex) {
   requireOperands(op, biasIndex);
-  return {&builder.tensor(op.inputs[inputIndex]), &builder.tensor(op.inputs[1]),
-          op.hasInput(biasIndex) ? &builder.tensor(op.inputs[biasIndex]) : nullptr, &builder.tensor(op.outputs[0])};
+  const Tensor& input = builder.tensor(op.inputs[inputIndex]);
+  const Tensor* bias = op.hasInput(biasIndex) ? &builder.tensor(op.inputs[biasIndex]) : nullptr;
+  const bool canBeNarrow = op.kind == OpKind::Conv2d || op.kind == OpKind::FullyConnected;
+  const bool asksForNarrow =
+      bias != nullptr ? bias->type == DataType::Int32
+                      : op.get<WindowAttributes>().narrowSums || op.get<FullyConnectedAttributes>().narrowSums;
+  return {&input,
+          &builder.tensor(op.inputs[1]),
+          bias,
+          &builder.tensor(op.outputs[0]),
+          {.isWide = input.type == DataType::Int16 && !(canBeNarrow && asksForNarrow)}};
 }
 
 std::vector<const Rule*> filterRules(const std::vector<const Rule*>& others) {

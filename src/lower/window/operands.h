@@ -46,15 +46,17 @@ Window tfliteWindow(const WindowAttributes& attributes, Yx taps, const Shape& in
 // The layer's input must be the value of `id`.
 bool readThroughPad(Builder& builder, TensorId id, Layer& layer);
 
-// How TFLite rescales an operator's sums.
+// The factor from an operator's sums to its outputs.
+double sumFactor(const Tensor& input, float weightScale, const Tensor& output);
+Scale hardwareScale(QuantizedMultiplier factor);
+
+// How TFLite applies that factor: to the 64-bit sums of int16 with a 15-bit multiplier, rounding once.
 struct Rescaling {
-  bool isWide = false;          // 64-bit sums, with a 15-bit multiplier
-  bool isFloatProduct = false;  // the input's scale and the weights' are multiplied in single precision
+  bool isWide = false;
 
   [[nodiscard]] Rounding rounding() const { return isWide ? Rounding::Natural : Rounding::Double; }
-  [[nodiscard]] Scale scale(float input, float weights, float output) const;
+  [[nodiscard]] Scale scale(double factor) const;
 };
-Scale hardwareScale(QuantizedMultiplier factor);
 
 // The tensors of an operator with weights.
 struct FilterOperands {
@@ -62,14 +64,14 @@ struct FilterOperands {
   const Tensor* weights = nullptr;
   const Tensor* bias = nullptr;  // if any
   const Tensor* output = nullptr;
+  Rescaling rescaling;
   int outputAxis = 0;               // of the weights
   bool hasSignedZeroPoint = false;  // TFLite's convolutions ignore the zero point of signed weights
 
   // Less the zero point, in the tensor's own order.
   [[nodiscard]] std::vector<int16_t> weightValues() const;
   [[nodiscard]] std::vector<int64_t> biasValues() const;
-  [[nodiscard]] std::vector<ChannelScale> records(Rescaling rescaling) const;
-  [[nodiscard]] bool hasWideSums() const;
+  [[nodiscard]] std::vector<ChannelScale> records() const;
 };
 FilterOperands filterOperands(const Builder& builder, const Operator& op, size_t inputIndex, size_t biasIndex);
 

@@ -108,13 +108,11 @@ void lowerTransposeConv(Builder& builder, const Operator& op) {
   const Shape& shape = operands.weights->shape;
   require(shape.size() == 4 && shape[0] == output[kChannelAxis] && shape[3] == input[kChannelAxis], kWindowOperands,
           "weights of {} lead from {} to {}", toString(shape), toString(input), toString(output));
-  const Rescaling rescaling{.isWide = operands.hasWideSums(),
-                            .isFloatProduct = operands.input->type == DataType::UInt8};
   Layer layer{.input = builder.value(op.inputs[2]), .output = builder.result(op.outputs[0])};
   layer.kernel.window = tfliteWindow(op.get<WindowAttributes>(), {shape[1], shape[2]}, output, input);
   layer.setWeights({shape[0], {shape[1], shape[2]}, shape[3], operands.weightValues()});
-  layer.kernel.channels = operands.records(rescaling);
-  layer.kernel.rounding = rescaling.rounding();
+  layer.kernel.channels = operands.records();
+  layer.kernel.rounding = operands.rescaling.rounding();
   fuseActivation(builder, op, layer.kernel);
   addTransposedConvolution(builder, std::move(layer));
 }
