@@ -24,9 +24,11 @@ void visitOptions(Options& o, const Visit& visit) {
     visit("dilation_x", o.dilation.x);
     visit("filter_y", o.filter.y);
     visit("filter_x", o.filter.x);
+    visit("narrow_window_sums", o.narrowSums);
   } else if constexpr (std::is_same_v<Options, FullyConnectedAttributes>) {
     visit("keep_dimensions", o.keepDimensions);
     visit("shuffled_weights", o.shuffledWeights);
+    visit("narrow_sums", o.narrowSums);
   } else if constexpr (std::is_same_v<Options, BatchMatmulAttributes>) {
     visit("transpose_left", o.transposeLeft);
     visit("transpose_right", o.transposeRight);

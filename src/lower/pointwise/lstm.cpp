@@ -147,8 +147,7 @@ class LstmLowering {
     const bool hasBias = firstWeights == kInputWeights;
     const Tensor gate{.type = DataType::Int16, .quantization = {.scales = {0x1p-12F}}};
     const int32_t depth = hasBias ? source.shape[2] : units_;
-    const Rescaling rescaling{.isWide = source.type == DataType::Int16 && operand(kGateBiases).type != DataType::Int32,
-                              .isFloatProduct = true};
+    const Rescaling rescaling{.isWide = source.type == DataType::Int16 && operand(kGateBiases).type != DataType::Int32};
     Weights weights{.outputs = static_cast<int32_t>(gates.size()) * units_, .inputs = depth};
     Kernel kernel;
     kernel.rounding = rescaling.rounding();
@@ -156,9 +155,10 @@ class LstmLowering {
       const Tensor& matrix = operand(firstWeights + index);
       require(matrix.shape == Shape{units_, depth} && matrix.quantization.perTensor(), kLstmOperandsRule,
               "'{}' is {} with {} scales", matrix.name, toString(matrix.shape), matrix.quantization.scales.size());
-      const FilterOperands operands{&source, &matrix, hasBias ? &operand(kGateBiases + index) : nullptr, &gate};
+      const FilterOperands operands{&source, &matrix, hasBias ? &operand(kGateBiases + index) : nullptr, &gate,
+                                    rescaling};
       std::ranges::copy(operands.weightValues(), std::back_inserter(weights.values));
-      std::ranges::copy(operands.records(rescaling), std::back_inserter(kernel.channels));
+      std::ranges::copy(operands.records(), std::back_inserter(kernel.channels));
     }
     kernel.weights = std::make_shared<const Weights>(std::move(weights));
     return kernel;
