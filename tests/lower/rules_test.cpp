@@ -66,6 +66,13 @@ TEST(Rules, AnOddOperatorIsLoweredOrFailsADeclaredRule) {
   }
 }
 
+TEST(Rules, AComparisonThatGivesNoBoolStaysOnTheCpu) {
+  EXPECT_EQ(outline(lowerText(R"(input %x:int8:4:0.05@0
+    %y:int16:4:0.05@0 = EQUAL %x int8:scalar:0.05@0:=0
+    output %y)")),
+            "cpu0");
+}
+
 TEST(Rules, ANameMeansOneRuleAndAKindHasOneLowering) {
   std::map<std::string_view, std::string_view> requirements;
   for (const Lowering& lowering : lowerings()) {

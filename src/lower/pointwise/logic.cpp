@@ -60,6 +60,7 @@ void lowerComparison(Builder& builder, const Operator& op) {
   const Tensor& first = builder.tensor(op.inputs[0]);
   const Tensor& second = builder.tensor(op.inputs[1]);
   requireOneType(first, second);
+  requireBool(builder.tensor(op.outputs[0]));
   Value a = builder.value(op.inputs[0]);
   Value b = builder.value(op.inputs[1]);
   if (first.type == DataType::Int32) {
