@@ -4,6 +4,7 @@
 #include "graph/text_form.h"
 #include "graph/validate.h"
 #include "passes/choose_axis_order.h"
+#include "passes/drop_dead_channels.h"
 #include "passes/fold_constants.h"
 #include "passes/fuse_dilation.h"
 #include "passes/fuse_tables.h"
@@ -39,6 +40,7 @@ Graph simplify(Graph graph, Optimisations optimisations, std::span<const std::st
   run(Optimisation::SimplifyGraph, chooseAxisOrder);
   run(Optimisation::SimplifyGraph, mergeRearrangements);
   run(Optimisation::SimplifyGraph, fuseTables);
+  run(Optimisation::SimplifyGraph, dropDeadChannels);
   return graph;
 }
 

@@ -107,3 +107,25 @@ def test_a_window_too_large_stays_on_the_cpu(assert_exact):
     b = ModelBuilder()
     compiled = assert_exact(b.build(b.conv(b.input((1, 70, 70, 16)), 8, 70, 1, "VALID")), cpu=["CONV_2D"])
     assert report_of(compiled)["operators"][0]["cpuReason"]["rule"] == "window-size"
+
+
+@pytest.mark.parametrize("dtype", ["int8", "uint8"])
+def test_channels_that_nothing_uses_are_dropped(assert_exact, dtype):
+    b = ModelBuilder(seed=9)
+    zero = 121 if dtype == "uint8" else 0
+    options = {"stride_h": 1, "stride_w": 1, "dilation_h_factor": 1, "dilation_w_factor": 1, "padding": "SAME"}
+
+    def reading_only(x, channels):
+        values = np.full((8, 1, 1, x.shape[3]), zero)
+        values[..., channels] = b.random.integers(0, 128, (8, 1, 1, len(channels)))
+        operands = [x, b.constant(values, dtype, 0.002, zero), b.constant([0] * 8, "int32", x.scale * 0.002)]
+        return b.op("CONV_2D", operands, b.like(x, (*x.shape[:3], 8)), **options)
+
+    wide = b.conv(b.input((1, 8, 8, 16), dtype), 96, 3)
+    mixed = b.op("ADD", [wide, b.depthwise(wide)], b.like(wide))
+    seen = b.depthwise(b.conv(b.input((1, 4, 4, 4), dtype), 24))
+    model = b.build(
+        reading_only(mixed, [3, 50, 95]), reading_only(wide, range(20, 90, 7)), reading_only(seen, [5]), seen
+    )
+    whole = report_of(assert_exact(model, "--disable", "simplify-graph", peer=None))
+    assert report_of(assert_exact(model))["memory"]["readOnlyBytes"] < whole["memory"]["readOnlyBytes"] / 2
