@@ -133,7 +133,8 @@ void plainArithmetic(Call& call) {
   }
   const auto function = [=](int64_t a, int64_t b) { return combineIntegers(kind, a, b); };
   call.set(combine(call, call.integers(0), call.integers(1), function));
-  if (call.op().activation == Activation::None) return;
+  // TFLite Micro ignores the activation of an unquantised ADD.
+  if (call.op().activation == Activation::None || kind == OpKind::Add) return;
   const DataType type = call.output().type;
   const Limits limits = activationLimits(call.op().activation, Tensor{.type = type});
   for (size_t at = 0; at < call.outputs[0].size(); at += byteSize(type)) {
