@@ -9,6 +9,7 @@
 #include "compiler/assemble.h"
 #include "compiler/describe_model.h"
 #include "compiler/describe_plan.h"
+#include "compiler/reject_tosa.h"
 #include "graph/text_form.h"
 #include "kernels/text.h"
 #include "link/link.h"
@@ -84,6 +85,7 @@ Compilation compileModel(const Model& model, const CompilerOptions& options) {
 
   announce("Lowering operators", 0);
   auto [graph, lowered] = simplifyAndLower(model.subgraphs.at(0), options);
+  if (model.format == ModelFormat::Tosa) failOnRejections(graph, lowered.rejections);
   const std::vector<KernelGraph> variants = variantsOf(graph, std::move(lowered.kernels), options);
 
   announce("Scheduling", 0.2);

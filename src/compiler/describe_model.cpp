@@ -28,6 +28,10 @@ int64_t macsOf(const Graph& graph, const Operator& op) {
   const Tensor& weights = graph.tensors[op.inputs[1]];
   if (weights.rank() < 2 || weights.elements() == 0) return 0;
   switch (op.kind) {
+    case OpKind::TosaDepthwise: return output.elements() * (weights.elements() / output.shape.back());
+    case OpKind::TosaMatmul: return output.elements() * input.shape.back();
+    case OpKind::TosaTransposeConvolution: return input.elements() * (weights.elements() / weights.shape.back());
+    case OpKind::TosaConvolution:
     case OpKind::Conv2d:
     case OpKind::FullyConnected: return output.elements() * (weights.elements() / weights.shape.front());
     case OpKind::DepthwiseConv2d: return output.elements() * (weights.elements() / weights.shape.back());

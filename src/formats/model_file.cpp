@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/spelling.h"
 #include "formats/tflite/reader.h"
+#include "formats/tosa/reader.h"
 
 namespace lateen {
 namespace {
@@ -73,7 +74,7 @@ void rejectEdgeTpu(const Model& model) {
 Model readModel(const SharedBytes& file) {
   const std::string_view bytes(reinterpret_cast<const char*>(file.data()), file.size());
   const std::string_view identifier = bytes.size() >= 8 ? bytes.substr(4, 4) : "";
-  if (identifier == "TOSA") failInput("This release does not read TOSA. Give Lateen a quantised .tflite file.");
+  if (identifier == "TOSA") return readTosa(file);
   if (identifier != "TFL3") throw InputError(explainWrongFile(bytes, identifier));
   Model model = readTflite(file);
   rejectEdgeTpu(model);

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <variant>
+#include <vector>
 
 #include "base/bytes.h"
 #include "base/shape.h"
@@ -82,9 +84,59 @@ struct CustomAttributes {
   SharedBytes options;
 };
 
-using Attributes =
-    std::variant<std::monostate, WindowAttributes, FullyConnectedAttributes, BatchMatmulAttributes, AxisAttributes,
-                 StridedSliceAttributes, ResizeAttributes, FactorAttributes, GeluAttributes, MirrorPadAttributes,
-                 BlockAttributes, LstmAttributes, SvdfAttributes, CallAttributes, VariableAttributes, CustomAttributes>;
+// TOSA's tensors have no quantisation: its operators subtract and add zero points themselves.
+struct TosaZeroPoints {
+  int32_t input = 0;
+  int32_t second = 0;  // the weights', or the right-hand matrix's
+  int32_t output = 0;
+};
+// Tap t of output o reads position o * stride + t * dilation - padding. A transposed convolution swaps the roles.
+struct TosaSlide {
+  int32_t taps = 1;
+  int32_t stride = 1;
+  int32_t dilation = 1;
+  int32_t padding = 0;
+};
+struct TosaWindowAttributes {
+  TosaSlide planes;  // of CONV3D
+  TosaSlide rows;
+  TosaSlide columns;
+  TosaZeroPoints zero;
+};
+// Along each axis, output o lies at (o * step + offset) / unit of the input.
+struct TosaResizeAttributes {
+  Yx unit{1, 1};
+  Yx step{1, 1};
+  Yx offset;
+  bool isBilinear = false;
+};
+// The factor is multiplier / 2^shift, for the whole tensor or for each channel.
+struct TosaRescaleAttributes {
+  std::vector<int32_t> multipliers;
+  std::vector<int32_t> shifts;
+  TosaZeroPoints zero;
+  bool roundsTwice = false;
+  bool inputIsUnsigned = false;
+  bool outputIsUnsigned = false;
+};
+// MATMUL and the elementwise operators.
+struct TosaAttributes {
+  TosaZeroPoints zero;
+  int32_t shift = 0;    // MUL
+  bool rounds = false;  // ARITHMETIC_RIGHT_SHIFT
+  int32_t lowest = 0;   // CLAMP
+  int32_t highest = 0;
+};
+struct TosaUnsupportedAttributes {
+  enum class Cause : uint8_t { Operator, Types, Parameters, Malformed };
+  Cause cause = Cause::Operator;
+  std::string found;
+};
+
+using Attributes = std::variant<std::monostate, WindowAttributes, FullyConnectedAttributes, BatchMatmulAttributes,
+                                AxisAttributes, StridedSliceAttributes, ResizeAttributes, FactorAttributes,
+                                GeluAttributes, MirrorPadAttributes, BlockAttributes, LstmAttributes, SvdfAttributes,
+                                CallAttributes, VariableAttributes, CustomAttributes, TosaWindowAttributes,
+                                TosaResizeAttributes, TosaRescaleAttributes, TosaAttributes, TosaUnsupportedAttributes>;
 
 }  // namespace lateen

@@ -167,6 +167,47 @@ enum class OpKind : int32_t {
 
   // Looks input 0 up in the constant input 1, which is indexed by the value minus its type's minimum.
   Lookup = 10000,
+
+  // TOSA's operators, but for those that mean the same as one above. The reader has checked their operands, and moved
+  // zero points and other parameters into their attributes.
+  TosaUnsupported = 11000,  // fails a rule, which its attributes state
+  TosaAveragePool,
+  TosaConvolution,  // CONV2D and CONV3D
+  TosaDepthwise,
+  TosaMatmul,
+  TosaMaxPool,
+  TosaReduceMax,  // and REDUCE_ANY
+  TosaReduceMin,  // and REDUCE_ALL
+  TosaReduceSum,
+  TosaRescalePerChannel,
+  TosaResize,
+  TosaTransposeConvolution,
+  // The rest are elementwise.
+  TosaAbs,
+  TosaAdd,
+  TosaArithmeticRightShift,
+  TosaBitwiseAnd,  // each of these three is also the logical operator
+  TosaBitwiseOr,
+  TosaBitwiseXor,
+  TosaBitwiseNot,
+  TosaClamp,
+  TosaClz,
+  TosaEqual,
+  TosaGreater,
+  TosaGreaterEqual,
+  TosaLeftShift,
+  TosaLogicalNot,
+  TosaLogicalRightShift,
+  TosaMul,
+  TosaNegate,
+  TosaRescale,
+  TosaSelect,
+  TosaSub,
+  TosaTable,  // interpolated, from int16 to int32
+  TosaToBool,
 };
+
+constexpr bool isTosa(OpKind kind) { return kind >= OpKind::TosaUnsupported; }
+constexpr bool isTosaElementwise(OpKind kind) { return kind >= OpKind::TosaAbs; }
 
 }  // namespace lateen

@@ -160,7 +160,10 @@ Lowered lowerGraph(const Graph& graph, const LoweringOptions& options,
                    const std::vector<std::string>& cpuOperatorTypes) {
   const Uses uses(graph);
   Lowered lowered{.rejections = findRejections(graph, uses, options, cpuOperatorTypes)};
-  while (!StageLowering(graph, uses, options, lowered).run()) lowered.kernels = {};
+  const auto isHopeless = [&] {
+    return !lowered.rejections.empty() && std::ranges::any_of(graph.operators, isTosa, &Operator::kind);
+  };
+  while (!isHopeless() && !StageLowering(graph, uses, options, lowered).run()) lowered.kernels = {};
   std::ranges::sort(lowered.rejections, {}, &Rejection::op);
   optimiseKernels(lowered.kernels, options.optimisations);
   return lowered;

@@ -27,6 +27,7 @@ struct Lowered {
 //
 // Each tensor that the CPU, the application or another stage sees has a dense buffer of its own, unless it has no size.
 // A constant has one only if it is an output of the model, and that buffer has both `tensor` and `constant`.
+// TOSA's operators form one stage or none: if any is rejected, there are no kernels.
 // Some buffers are left over from the passes, and nothing refers to them.
 Lowered lowerGraph(const Graph& graph, const LoweringOptions& options,
                    const std::vector<std::string>& cpuOperatorTypes);

@@ -29,7 +29,7 @@ void checkOperands(const Graph& graph, const Operator& op) {
 const std::vector<Lowering>& lowerings() {
   static const std::vector<Lowering> kLowerings = [] {
     std::vector<Lowering> all;
-    for (const auto& family : {windowLowerings(), pointwiseLowerings(), movementLowerings()}) {
+    for (const auto& family : {windowLowerings(), pointwiseLowerings(), movementLowerings(), tosaLowerings()}) {
       all.insert(all.end(), family.begin(), family.end());
     }
     std::ranges::stable_sort(all, {}, &Lowering::name);

@@ -27,5 +27,6 @@ const std::vector<Lowering>& lowerings();
 std::vector<Lowering> windowLowerings();
 std::vector<Lowering> pointwiseLowerings();
 std::vector<Lowering> movementLowerings();
+std::vector<Lowering> tosaLowerings();
 
 }  // namespace lateen

@@ -74,6 +74,8 @@ class ConstantFolder {
   bool evaluate(const Operator& op, int64_t origin) {
     int64_t bytes = 0;
     for (const TensorId output : op.outputs) bytes += graph_.tensors[output].bytes();
+    // TOSA widens the operands of an ADD or a MUL, which the NPU reads as they are.
+    if (op.kind == OpKind::TosaRescale && bytes > std::max<int64_t>(origin, 4)) return false;
     if (hasSideEffects(graph_, op) || bytes > std::min(work_, origin * kWidestStep + kFreeGrowth)) return false;
     const std::optional<std::vector<Bytes>> results = resultsOf(op);
     if (!results) return false;

@@ -30,7 +30,7 @@ bool isElementwise(OpKind kind) {
                               Pow,       Prelu, Quantize, Relu,     Relu0To1, Relu6,      ReluN1To1,
                               Round,     Rsqrt, Sign,     Sin,      Sqrt,     Square,     SquaredDifference,
                               Sub,       Tanh};
-  return std::ranges::find(kKinds, kind) != kKinds.end();
+  return std::ranges::find(kKinds, kind) != kKinds.end() || (isTosaElementwise(kind) && kind != TosaTable);
 }
 
 bool isNpuValue(const Tensor& tensor) {

@@ -1,5 +1,7 @@
 #include "passes/simplify.h"
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "graph/text_form.h"
 #include "graph/validate.h"
@@ -8,6 +10,7 @@
 #include "passes/fold_constants.h"
 #include "passes/fuse_dilation.h"
 #include "passes/fuse_tables.h"
+#include "passes/hoist_rescales.h"
 #include "passes/merge_rearrangements.h"
 #include "passes/remove_dead_operators.h"
 
@@ -28,13 +31,21 @@ void validateInDebugBuilds([[maybe_unused]] const Graph& graph) {
 
 Graph simplify(Graph graph, Optimisations optimisations, std::span<const std::string> pinnedTypes) {
   // Passes count a value's readers, so none may see a dead one.
-  const auto run = [&](Optimisation optimisation, void (*pass)(Graph&, PinnedTypes)) {
-    if (!optimisations.has(optimisation)) return;
+  const auto apply = [&](void (*pass)(Graph&, PinnedTypes)) {
     pass(graph, pinnedTypes);
     removeDeadOperators(graph);
     validateInDebugBuilds(graph);
   };
-  run(Optimisation::FoldConstants, foldConstants);
+  const auto run = [&](Optimisation optimisation, void (*pass)(Graph&, PinnedTypes)) {
+    if (optimisations.has(optimisation)) apply(pass);
+  };
+  if (std::ranges::any_of(graph.operators, isTosa, &Operator::kind)) {
+    // Without these, reshaped weights and int48 sums could not be lowered, and TOSA has no CPU to leave them to.
+    apply(foldConstants);
+    apply(hoistRescales);
+  } else {
+    run(Optimisation::FoldConstants, foldConstants);
+  }
   run(Optimisation::SimplifyGraph, fuseDilation);
   run(Optimisation::SimplifyGraph, mergeRearrangements);
   run(Optimisation::SimplifyGraph, chooseAxisOrder);

@@ -69,6 +69,8 @@ Function softmaxFunction(OpKind kind);
 Function movementFunction(OpKind kind);
 Function indexingFunction(OpKind kind);
 Function recurrentFunction(OpKind kind);
+Function tosaElementwiseFunction(OpKind kind);
+Function tosaWindowFunction(OpKind kind);
 
 struct Limits {
   int64_t low;

@@ -10,8 +10,9 @@ constexpr int kDeepestCall = 32;
 constexpr int64_t kMostIterations = 100'000;
 
 Function functionFor(OpKind kind) {
-  for (const auto family : {weightedFunction, binaryFunction, movementFunction, imageFunction, reductionFunction,
-                            softmaxFunction, indexingFunction, recurrentFunction, unaryFunction}) {
+  for (const auto family :
+       {weightedFunction, binaryFunction, movementFunction, imageFunction, reductionFunction, softmaxFunction,
+        indexingFunction, recurrentFunction, unaryFunction, tosaElementwiseFunction, tosaWindowFunction}) {
     if (const Function function = family(kind)) return function;
   }
   return nullptr;
@@ -33,11 +34,12 @@ bool tryCall(Call& call) {
 
 // The position of the one input that is not a constant of one element.
 std::optional<size_t> varyingInput(const Graph& graph, const Operator& op) {
+  const bool hasTable = op.kind == OpKind::Lookup || op.kind == OpKind::TosaTable;
   std::optional<size_t> varying;
   for (size_t index = 0; index < op.inputs.size(); ++index) {
     if (!op.hasInput(index)) return std::nullopt;
     const Tensor& tensor = graph.tensors[op.inputs[index]];
-    if (tensor.isConstant() && (tensor.elements() == 1 || (op.kind == OpKind::Lookup && index == 1))) continue;
+    if (tensor.isConstant() && (tensor.elements() == 1 || (hasTable && index == 1))) continue;
     if (tensor.isConstant() || (varying && op.inputs[*varying] != op.inputs[index])) return std::nullopt;
     varying = index;
   }
@@ -66,7 +68,8 @@ std::optional<std::vector<Bytes>> evaluate(const Graph& graph, const Operator& o
 
 std::optional<Bytes> evaluateElements(const Graph& graph, const Operator& op, ByteSpan elements) {
   const std::optional<size_t> varying = varyingInput(graph, op);
-  const bool isElementwise = unaryFunction(op.kind) != nullptr || binaryFunction(op.kind) != nullptr;
+  const bool isElementwise =
+      isTosaElementwise(op.kind) || unaryFunction(op.kind) != nullptr || binaryFunction(op.kind) != nullptr;
   if (!varying || !isElementwise || op.outputs.size() != 1) return std::nullopt;
   const int size = byteSize(graph.tensors[op.inputs[*varying]].type);
   if (size == 0) return std::nullopt;

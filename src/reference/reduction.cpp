@@ -34,8 +34,10 @@ T reduceStep(OpKind kind, T a, T b) {
   using Wrapping = std::conditional_t<std::is_same_v<T, float>, float, uint64_t>;
   switch (kind) {
     case OpKind::ReduceAny:
+    case OpKind::TosaReduceMax:
     case OpKind::ReduceMax: return std::max(a, b);
     case OpKind::ReduceAll:
+    case OpKind::TosaReduceMin:
     case OpKind::ReduceMin: return std::min(a, b);
     case OpKind::ReduceProd: return static_cast<T>(static_cast<Wrapping>(a) * static_cast<Wrapping>(b));
     default: return static_cast<T>(static_cast<Wrapping>(a) + static_cast<Wrapping>(b));
@@ -127,6 +129,9 @@ Function reductionFunction(OpKind kind) {
     case OpKind::ReduceMax:
     case OpKind::ReduceMin:
     case OpKind::ReduceProd:
+    case OpKind::TosaReduceMax:
+    case OpKind::TosaReduceMin:
+    case OpKind::TosaReduceSum:
     case OpKind::Sum: return reduction;
     default: return nullptr;
   }

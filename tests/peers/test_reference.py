@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from scripts.models import peers
-from scripts.models.builder import ModelBuilder
+from scripts.models.builder import ModelBuilder, operator_names, pack, unpack
 
 QUANTIZED = ["int8", "uint8", "int16"]
 EVERY_TYPE = [*QUANTIZED, "float32"]
@@ -164,15 +164,17 @@ def test_layer(assert_reference, name, dtype):
     assert_reference(variants(lambda b: WEIGHTED[name](b, b.input(*scaled(b, (2, 13, 14, 6), dtype)))))
 
 
+@pytest.mark.parametrize("has_bias", [True, False])
 @pytest.mark.parametrize("name", ["CONV_2D", "FULLY_CONNECTED"])
-def test_int16_with_32_bit_bias(assert_reference, name):
+def test_int16_with_32_bit_sums(assert_reference, name, has_bias):
     def make(b):
         x = b.input(*scaled(b, (1, 30, 30, 16), "int16"))
         shape = (16, 1, 1, 16) if name == "CONV_2D" else (16, 16)
         weights = b.random_constant(shape, "int8", b.random.uniform(0.002, 0.004))
         bias = b.constant(b.random.integers(-9999, 9999, 16), "int32", x.scale * weights.scale)
         options = {"keep_num_dims": True} if len(shape) == 2 else {"stride_w": 1, "stride_h": 1}
-        return b.op(name, [x, weights, bias], b.like(x, scale=x.scale * 1.3), **options)
+        inputs = [x, weights, bias] if has_bias else [x, weights]
+        return b.op(name, inputs, b.like(x, scale=x.scale * 1.3), quantized_bias_type="int32", **options)
 
     assert_reference(variants(make))
 
@@ -190,7 +192,12 @@ def test_batch_matmul(assert_reference, dtype):
 
 @pytest.mark.parametrize(
     ("name", "dtype"),
-    cases({**dict.fromkeys(["MEAN", "SUM", "REDUCE_MAX", "REDUCE_MIN"], EVERY_TYPE), "ARG_MAX": ["int8", "uint8", "float32"]}),
+    cases(
+        {
+            **dict.fromkeys(["MEAN", "SUM", "REDUCE_MAX", "REDUCE_MIN"], EVERY_TYPE),
+            "ARG_MAX": ["int8", "uint8", "float32"],
+        }
+    ),
 )
 def test_reduction(assert_reference, name, dtype):
     b = ModelBuilder()
@@ -341,3 +348,24 @@ def test_resource_variable(assert_reference):
     handle = b.op("VAR_HANDLE", [], b.tensor((), "resource"), shared_name="total", container="")
     b.multi_op("ASSIGN_VARIABLE", [handle, b.random_constant(x.shape, "int8", x.scale, x.zero_point)], [])
     assert_reference(b.build(), runs=4)
+
+
+def test_shared_cases(assert_reference, shared):
+    for case in sorted((shared / "cases").glob("*.tflite")):
+        print(case.name)
+        assert_reference(case)
+
+
+def test_shared_models_at_their_last_layers(assert_reference, shared):
+    """A final softmax would hide errors, so its input is compared too. Set LATEEN_ALL_MODELS for the large ones."""
+    paths = sorted((shared / "models").glob("*.tflite"))
+    for path in paths if os.environ.get("LATEEN_ALL_MODELS") else [p for p in paths if p.stat().st_size < 250_000]:
+        names = operator_names(path.read_bytes())
+        if "hybrid" in path.name or not all(name.isupper() for name in names):
+            continue
+        model = unpack(path.read_bytes())
+        graph = model.subgraphs[0]
+        logits = [op.inputs[0] for op, name in zip(graph.operators, names, strict=True) if name == "SOFTMAX"]
+        graph.outputs = [*graph.outputs, *logits[-1:]]
+        print(path.name)
+        assert_reference(pack(model), runs=3)

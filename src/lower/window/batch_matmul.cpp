@@ -1,3 +1,5 @@
+#include "lower/window/batch_matmul.h"
+
 #include <algorithm>
 #include <numeric>
 #include <utility>
@@ -47,39 +49,6 @@ std::shared_ptr<const Weights> matrixAsWeights(const Builder& builder, const Val
   return std::make_shared<const Weights>(std::move(weights));
 }
 
-// Both operands have the summed axis last.
-void addMatrixProducts(Builder& builder, const Kernel& prototype, Value left, const Value& right, Value output) {
-  Shape batches = batchShape(output);
-  if (elementCount(batchShape(right)) == 1 && elementCount(batches) > 1) {
-    const auto rows = static_cast<int32_t>(left.elements() / left.shape.back());
-    if (const std::optional<Value> stacked = output.reshaped({rows, output.shape.back()})) {
-      left = builder.reshape(left, {rows, left.shape.back()});
-      output = *stacked;
-      batches.clear();
-    }
-  }
-  require(elementCount(batches) <= kMaxKernelsPerOperator, kKernelCount, "the batch is {}", toString(batches));
-  const std::vector<Value> rows = matricesOf(builder.withAdjacentChannels(left), batches);
-  const std::vector<Value> columns = matricesOf(builder.withAdjacentChannels(right), batches);
-  const std::vector<Value> results = matricesOf(output, batches);
-  const auto isWide = [&](const Value& matrix) { return !matrixAsWeights(builder, matrix); };
-  if (right.type == DataType::Int16 && builder.isConstant(right) && std::ranges::any_of(columns, isWide)) {
-    const Shape& matrix = results.front().shape;
-    addWideConstantProduct(builder, prototype.scale, rows, columns,
-                           builder.reshape(output, {static_cast<int32_t>(results.size()), matrix[0], matrix[1]}));
-    return;
-  }
-  for (size_t batch = 0; batch < results.size(); ++batch) {
-    if (const auto weights = matrixAsWeights(builder, columns[batch])) {
-      Kernel kernel{.weights = weights, .rounding = prototype.rounding};
-      kernel.channels.assign(weights->outputs, {0, prototype.scale});
-      addFullyConnected(builder, kernel, rows[batch], results[batch]);
-    } else {
-      addComputedProduct(builder, prototype, rows[batch], columns[batch], {}, results[batch]);
-    }
-  }
-}
-
 void lowerBatchMatmul(Builder& builder, const Operator& op) {
   requireOperands(op, 2);
   const Tensor& first = builder.tensor(op.inputs[0]);
@@ -116,6 +85,38 @@ void lowerBatchMatmul(Builder& builder, const Operator& op) {
 }
 
 }  // namespace
+
+void addMatrixProducts(Builder& builder, const Kernel& prototype, Value left, const Value& right, Value output) {
+  Shape batches = batchShape(output);
+  if (elementCount(batchShape(right)) == 1 && elementCount(batches) > 1) {
+    const auto rows = static_cast<int32_t>(left.elements() / left.shape.back());
+    if (const std::optional<Value> stacked = output.reshaped({rows, output.shape.back()})) {
+      left = builder.reshape(left, {rows, left.shape.back()});
+      output = *stacked;
+      batches.clear();
+    }
+  }
+  require(elementCount(batches) <= kMaxKernelsPerOperator, kKernelCount, "the batch is {}", toString(batches));
+  const std::vector<Value> rows = matricesOf(builder.withAdjacentChannels(left), batches);
+  const std::vector<Value> columns = matricesOf(builder.withAdjacentChannels(right), batches);
+  const std::vector<Value> results = matricesOf(output, batches);
+  const auto isWide = [&](const Value& matrix) { return !matrixAsWeights(builder, matrix); };
+  if (right.type == DataType::Int16 && builder.isConstant(right) && std::ranges::any_of(columns, isWide)) {
+    const Shape& matrix = results.front().shape;
+    addWideConstantProduct(builder, prototype.scale, rows, columns,
+                           builder.reshape(output, {static_cast<int32_t>(results.size()), matrix[0], matrix[1]}));
+    return;
+  }
+  for (size_t batch = 0; batch < results.size(); ++batch) {
+    if (const auto weights = matrixAsWeights(builder, columns[batch])) {
+      Kernel kernel{.weights = weights, .rounding = prototype.rounding};
+      kernel.channels.assign(weights->outputs, {0, prototype.scale});
+      addFullyConnected(builder, kernel, rows[batch], results[batch]);
+    } else {
+      addComputedProduct(builder, prototype, rows[batch], columns[batch], {}, results[batch]);
+    }
+  }
+}
 
 std::vector<Lowering> batchMatmulLowerings() {
   return {

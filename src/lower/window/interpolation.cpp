@@ -98,13 +98,12 @@ Value withFullChannels(const Value& image) {
 
 // Columns first, unrounded in 16 bits, while there are few rows. That takes a sum of the factors in kernels rather than
 // their product.
-std::vector<Layer> separableLayers(const Value& input, const PhasedAxis& rows, const PhasedAxis& columns,
+std::vector<Layer> separableLayers(const Value& input, const PhasedAxis& rows, const PhasedAxis& columns, Scale scale,
                                    const Value& widened, const Value& output) {
   std::vector<Layer> layers = blendLayers(input, unchangedAxis(input.shape[kRowAxis]), columns, {}, widened);
   const Value into = withFullChannels(output);
   const Value from = into.shape == output.shape ? widened : withFullChannels(widened);
-  const std::vector<Layer> second = blendLayers(from, rows, unchangedAxis(into.shape[kColumnAxis]),
-                                                divisionBy(int64_t{rows.unit} * columns.unit), into);
+  const std::vector<Layer> second = blendLayers(from, rows, unchangedAxis(into.shape[kColumnAxis]), scale, into);
   layers.insert(layers.end(), second.begin(), second.end());
   return layers;
 }
@@ -132,27 +131,39 @@ int64_t boxFilterEffort(const Accelerator& accelerator, const Value& input, cons
   return layerEffort(accelerator, boxFilter(half, factor, output)) + enlarging;
 }
 
-bool addPhasedInterpolation(Builder& builder, const Value& input, const PhasedAxis& rows, const PhasedAxis& columns,
-                            const Value& output) {
+// Without a prototype, it divides by the units.
+bool addPhasedInterpolation(Builder& builder, const Kernel* prototype, const Value& input, const Sampling& vertical,
+                            const Sampling& horizontal, const Value& output) {
+  const std::optional<PhasedAxis> rowPhases = phasesOf(vertical, input.shape[kRowAxis]);
+  const std::optional<PhasedAxis> columnPhases = phasesOf(horizontal, input.shape[kColumnAxis]);
+  if (!rowPhases || !columnPhases) return false;
+  const PhasedAxis& rows = *rowPhases;
+  const PhasedAxis& columns = *columnPhases;
+  const Scale scale = prototype != nullptr ? prototype->scale : divisionBy(int64_t{rows.unit} * columns.unit);
   const Accelerator& accelerator = builder.options().accelerator;
   const Shape widenedShape{output.shape[0], input.shape[kRowAxis], output.shape[2], output.shape[3]};
   std::vector<Layer> layers;
   if (rows.phases.size() * columns.phases.size() <= kMostDirectPhases) {
-    layers = blendLayers(input, rows, columns, divisionBy(int64_t{rows.unit} * columns.unit), output);
+    layers = blendLayers(input, rows, columns, scale, output);
   }
   const int64_t direct = planEffort(accelerator, layers);
   const Value unplaced = denseValue({}, DataType::Int16, widenedShape);
-  const int64_t separable = byteSize(input.type) == 1 && rows.phases.size() + columns.phases.size() > 4
-                                ? planEffort(accelerator, separableLayers(input, rows, columns, unplaced, output))
-                                : kUnaffordable;
-  if (boxFilterEffort(accelerator, input, rows, columns, output) < std::min(direct, separable)) {
+  const int64_t separable =
+      byteSize(input.type) == 1 && rows.phases.size() + columns.phases.size() > 4
+          ? planEffort(accelerator, separableLayers(input, rows, columns, scale, unplaced, output))
+          : kUnaffordable;
+  if (prototype == nullptr &&
+      boxFilterEffort(accelerator, input, rows, columns, output) < std::min(direct, separable)) {
     addAveragePool(builder, boxFilter(enlarged(builder, input, rows.unit / 2), rows.unit, output));
     return true;
   }
   if (separable < direct) {
-    layers = separableLayers(input, rows, columns, builder.temporary(DataType::Int16, widenedShape), output);
+    layers = separableLayers(input, rows, columns, scale, builder.temporary(DataType::Int16, widenedShape), output);
   }
-  for (const Layer& layer : layers) addLayer(builder, layer);
+  for (Layer& layer : layers) {
+    if (prototype != nullptr) layer.kernel.rounding = prototype->rounding;
+    addLayer(builder, layer);
+  }
   return !layers.empty();
 }
 
@@ -189,9 +200,7 @@ void addInterpolation(Builder& builder, const Value& input, const Sampling& rows
   const Sampling horizontal = inLowestTerms(columns);
   const Value from = builder.withAdjacentChannels(input).withZeroPoint(0);
   const Value to = output.withZeroPoint(0);
-  const std::optional<PhasedAxis> rowPhases = phasesOf(vertical, input.shape[kRowAxis]);
-  const std::optional<PhasedAxis> columnPhases = phasesOf(horizontal, input.shape[kColumnAxis]);
-  if (rowPhases && columnPhases && addPhasedInterpolation(builder, from, *rowPhases, *columnPhases, to)) return;
+  if (addPhasedInterpolation(builder, nullptr, from, vertical, horizontal, to)) return;
 
   const pointwise::Wide across = blendedAlong(builder, pointwise::widen(builder, from), kColumnAxis, horizontal);
   const pointwise::Wide sums = blendedAlong(builder, across, kRowAxis, vertical);
@@ -199,6 +208,16 @@ void addInterpolation(Builder& builder, const Value& input, const Sampling& rows
   const Scale division = divisionBy(int64_t{vertical.unit} * horizontal.unit);
   builder.elementwise(pointwise::elementwiseKernel(KernelKind::Mul, {1, division.shift - 1}, Rounding::Natural),
                       sums.value(), sums.constant((division.multiplier / 2) + 1).value(), to);
+}
+
+void addScaledInterpolation(Builder& builder, const Kernel& prototype, const Value& input, const Sampling& rows,
+                            const Sampling& columns, const Value& output) {
+  const Value from = builder.withAdjacentChannels(input).withZeroPoint(0);
+  if (addPhasedInterpolation(builder, &prototype, from, rows, columns, output)) return;
+  const pointwise::Wide across = blendedAlong(builder, pointwise::widen(builder, from), kColumnAxis, columns);
+  const pointwise::Wide sums = blendedAlong(builder, across, kRowAxis, rows);
+  builder.elementwise(pointwise::elementwiseKernel(KernelKind::Mul, {1, prototype.scale.shift}, prototype.rounding),
+                      sums.value(), sums.constant(prototype.scale.multiplier).value(), output);
 }
 
 }  // namespace lateen

@@ -19,5 +19,8 @@ bool canInterpolate(DataType type, const Sampling& rows, const Sampling& columns
 // It can fail layerRules().
 void addInterpolation(Builder& builder, const Value& input, const Sampling& rows, const Sampling& columns,
                       const Value& output);
+// The same, with the prototype's scale and rounding and the output's zero point in place of the division by the units.
+void addScaledInterpolation(Builder& builder, const Kernel& prototype, const Value& input, const Sampling& rows,
+                            const Sampling& columns, const Value& output);
 
 }  // namespace lateen

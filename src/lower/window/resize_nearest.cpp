@@ -61,13 +61,18 @@ void lowerResizeNearest(Builder& builder, const Operator& op) {
   const auto mode = op.get<ResizeAttributes>();
   const std::vector<int32_t> rows = nearestPicks(mode, input.shape[kRowAxis], shape[kRowAxis]);
   const std::vector<int32_t> columns = nearestPicks(mode, input.shape[kColumnAxis], shape[kColumnAxis]);
-  const std::optional<Value> doubled = doubledResize(builder, input, rows, columns, mode.alignCorners);
-  builder.define(
-      op.outputs[0],
-      doubled ? *doubled : pickedAlong(builder, pickedAlong(builder, input, kColumnAxis, columns), kRowAxis, rows));
+  builder.define(op.outputs[0], resizedNearest(builder, input, rows, columns));
 }
 
 }  // namespace
+
+Value resizedNearest(Builder& builder, const Value& input, const std::vector<int32_t>& rows,
+                     const std::vector<int32_t>& columns) {
+  for (const bool skipsHalf : {false, true}) {
+    if (std::optional<Value> doubled = doubledResize(builder, input, rows, columns, skipsHalf)) return *doubled;
+  }
+  return pickedAlong(builder, pickedAlong(builder, input, kColumnAxis, columns), kRowAxis, rows);
+}
 
 std::vector<Lowering> resizeNearestLowerings() {
   return {{OpKind::ResizeNearestNeighbor, "RESIZE_NEAREST_NEIGHBOR", lowerResizeNearest,

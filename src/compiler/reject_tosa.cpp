@@ -1,0 +1,31 @@
+#include "compiler/reject_tosa.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+
+namespace lateen {
+
+void failOnRejections(const Graph& graph, std::span<const Rejection> rejections) {
+  if (rejections.empty()) return;
+  std::vector<const Rule*> rules;
+  for (const Rejection& rejection : rejections) {
+    if (std::ranges::count(rules, rejection.rule) == 0) rules.push_back(rejection.rule);
+  }
+  std::string text =
+      formatText("{} of this TOSA graph can't run on the NPU, and TOSA has no CPU to fall back on.",
+                 rejections.size() == 1 ? "One operator" : formatText("{} operators", rejections.size()));
+  for (const Rule* rule : rules) {
+    text += formatText("\n\nRule {}: {}", rule->name, rule->requirement);
+    for (const Rejection& rejection : rejections) {
+      if (rejection.rule != rule) continue;
+      const Operator& op = graph.operators[rejection.op];
+      const std::string name = op.outputs.empty() ? "" : formatText(" '{}'", graph.tensors[op.outputs[0]].name);
+      text += formatText("\n  {}{}: {}", op.typeName, name, rejection.found);
+    }
+    text += formatText("\n  {}", rule->remedy);
+  }
+  throw InputError(text);
+}
+
+}  // namespace lateen

@@ -1,0 +1,151 @@
+// The convolutions and MATMUL.
+
+#include "lower/window/convolution.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "lower/tosa/families.h"
+#include "lower/tosa/operands.h"
+#include "lower/tosa/scaling.h"
+#include "lower/tosa/windows.h"
+#include "lower/window/batch_matmul.h"
+#include "lower/window/fully_connected.h"
+#include "lower/window/operands.h"
+#include "lower/window/product.h"
+#include "lower/window/sliding.h"
+#include "lower/window/transpose_convolution.h"
+
+namespace lateen::tosa {
+namespace {
+
+const Tensor& constantOperand(const Builder& builder, const Operator& op, size_t index) {
+  const Tensor& tensor = builder.tensor(op.inputs[index]);
+  require(tensor.isConstant(), kConstantFilter, "'{}' is not constant", tensor.name);
+  return tensor;
+}
+
+// A CONV3D's planes lie side by side in the input channels.
+Weights weightsOf(const Builder& builder, const Operator& op) {
+  const auto attributes = op.get<TosaWindowAttributes>();
+  const Tensor& tensor = constantOperand(builder, op, 1);
+  const bool isDepthwise = op.kind == OpKind::TosaDepthwise;
+  const size_t depth = isDepthwise ? 1 : tensor.shape.back();
+  const size_t planes = attributes.planes.taps;
+  Weights weights = zeroWeights(builder.tensor(op.outputs[0]).shape.back(), windowOf(attributes).taps,
+                                static_cast<int32_t>(planes * depth));
+  const size_t outputs = weights.outputs;
+  const size_t area = static_cast<size_t>(weights.taps.y) * weights.taps.x;
+  auto next = weights.values.begin();
+  for (size_t output = 0; output < outputs; ++output) {
+    for (size_t tap = 0; tap < area; ++tap) {
+      for (size_t plane = 0; plane < planes; ++plane) {
+        const size_t first =
+            isDepthwise ? (tap * outputs) + output : ((((output * planes) + plane) * area) + tap) * depth;
+        next = std::transform(tensor.data.data() + first, tensor.data.data() + first + depth, next, [&](uint8_t byte) {
+          return static_cast<int16_t>(static_cast<int8_t>(byte) - attributes.zero.second);
+        });
+      }
+    }
+  }
+  return weights;
+}
+
+// One image for each plane of the output, with the planes that it reads side by side.
+Value stackedPlanes(Builder& builder, const Value& volume, const TosaSlide& slide, int32_t outputs) {
+  const Shape& in = volume.shape;
+  const Shape images{in[0] * outputs, in[2], in[3], slide.taps * in[4]};
+  if (slide.taps == 1 && slide.padding == 0 && (outputs - 1) * slide.stride < in[1]) {
+    return builder.reshape(volume.sliced(1, 0, outputs, slide.stride), images);
+  }
+  const Value stacked = builder.temporary(volume.type, {in[0], outputs, in[2], in[3], images[3]}, volume.zeroPoint);
+  for (int32_t output = 0; output < outputs; ++output) {
+    for (int32_t tap = 0; tap < slide.taps; ++tap) {
+      const int32_t plane = (output * slide.stride) + (tap * slide.dilation) - slide.padding;
+      const Value target = stacked.sliced(4, tap * in[4], in[4]).at(1, output);
+      plane >= 0 && plane < in[1] ? builder.copy(volume.at(1, plane), target) : builder.fill(target, volume.zeroPoint);
+    }
+  }
+  return builder.reshape(stacked, images);
+}
+
+// A margin before the first tap is the same as more taps that are zero.
+void absorbMargins(Layer& layer) {
+  Padding& padding = layer.kernel.window.padding;
+  const Yx margin{std::max(-padding.top, 0), std::max(-padding.left, 0)};
+  if (margin == Yx{}) return;
+  const Weights& narrow = *layer.kernel.weights;
+  require(std::max(margin.y, margin.x) <= 64, kWindowOperands, "the output has a margin of {}x{}", margin.y, margin.x);
+  Weights wide = zeroWeights(narrow.outputs, {narrow.taps.y + margin.y, narrow.taps.x + margin.x}, narrow.inputs);
+  for (int32_t output = 0; output < narrow.outputs; ++output) {
+    for (int32_t y = 0; y < narrow.taps.y; ++y) {
+      std::copy_n(&narrow.values[weightIndex(narrow, output, {y, 0})], narrow.taps.x * narrow.inputs,
+                  &wide.values[weightIndex(wide, output, {y + margin.y, margin.x})]);
+    }
+  }
+  padding = {padding.top + margin.y, padding.left + margin.x};
+  layer.setWeights(std::move(wide));
+}
+
+}  // namespace
+
+void addScaledConvolution(Builder& builder, const Operator& op, const Scaling& scaling) {
+  const auto attributes = op.get<TosaWindowAttributes>();
+  Layer layer{.input = builder.value(op.inputs[0]).withZeroPoint(attributes.zero.input), .output = scaling.output};
+  layer.kernel.kind = KernelKind::Convolution;
+  layer.kernel.window = windowOf(attributes);
+  layer.kernel.rounding = scaling.rounding;
+  layer.setWeights(weightsOf(builder, op));
+  const std::vector<int64_t> bias = constantOperand(builder, op, 2).integers();
+  for (size_t c = 0; std::cmp_less(c, layer.kernel.weights->outputs); ++c)
+    layer.kernel.channels.push_back({bias[c % bias.size()], scaling.scale(c)});
+
+  if (op.kind == OpKind::TosaTransposeConvolution) {
+    absorbMargins(layer);
+    return addTransposedConvolution(builder, std::move(layer));
+  }
+  if (const Shape out = layer.output.shape; out.size() == 5) {
+    layer.input = stackedPlanes(builder, layer.input, attributes.planes, out[1]);
+    layer.output = builder.reshape(layer.output, {out[0] * out[1], out[2], out[3], out[4]});
+  } else {
+    readThroughPad(builder, op.inputs[0], layer);
+  }
+  // A linear layer arrives as a 1x1 convolution over a batch, a row or a column of pixels.
+  const Shape& in = layer.input.shape;
+  const bool isPointwise = op.kind == OpKind::TosaConvolution && layer.kernel.window == Window{} && !layer.isPadded();
+  if (isPointwise && std::min(in[kRowAxis], in[kColumnAxis]) == 1) {
+    const Value rows = builder.reshape(layer.input, {in[0] * in[kRowAxis] * in[kColumnAxis], in[kChannelAxis]});
+    return addFullyConnected(builder, layer.kernel, rows, layer.output);
+  }
+  addGroupedConvolution(builder, std::move(layer));
+}
+
+void addScaledMatmul(Builder& builder, const Operator& op, const Scaling& scaling) {
+  const TosaZeroPoints zero = op.get<TosaAttributes>().zero;
+  const Value left = builder.value(op.inputs[0]).withZeroPoint(zero.input);
+  const Value right = builder.value(op.inputs[1]).withZeroPoint(zero.second).transposed({0, 2, 1});
+  Kernel prototype = scaling.prototype();
+  if (left.type == DataType::Int16) {
+    // The product of two int16 matrices counts on a multiplier of 15 bits, and on an output that saturates early.
+    require(byteSize(scaling.output.type) <= 2, kProductOperands, "int16 sums are rescaled to int32");
+    const int bits = 15 - std::bit_width(prototype.scale.multiplier);
+    require(prototype.scale.shift + bits <= 63, kProductOperands, "the sums are shifted by {}", prototype.scale.shift);
+    prototype.scale = {prototype.scale.multiplier << bits, prototype.scale.shift + bits};
+  }
+  addMatrixProducts(builder, prototype, left, right, scaling.output);
+}
+
+std::vector<Lowering> convolutionLowerings() {
+  const std::vector<const Rule*> rules = layerRules({&kConstantFilter, &kRescaledSums});
+  return {
+      {OpKind::TosaConvolution, "TOSA CONV2D, CONV3D", lowerSums, rules,
+       "Any stride and dilation; CONV3D with any depth of kernel."},
+      {OpKind::TosaDepthwise, "TOSA DEPTHWISE_CONV2D", lowerSums, rules, "Any stride, dilation and multiplier."},
+      {OpKind::TosaMatmul, "TOSA MATMUL", lowerSums, layerRules({&kProductOperands, &kRescaledSums}),
+       "As BATCH_MATMUL."},
+      {OpKind::TosaTransposeConvolution, "TOSA TRANSPOSE_CONV2D", lowerSums,
+       layerRules({&kConstantFilter, &kRescaledSums, &kWindowOperands}), "Any stride."},
+  };
+}
+
+}  // namespace lateen::tosa

@@ -1,0 +1,165 @@
+// RESCALE, alone and with the operator before it.
+
+#include <algorithm>
+#include <bit>
+
+#include "lower/pointwise/tables.h"
+#include "lower/tosa/families.h"
+#include "lower/tosa/operands.h"
+#include "lower/tosa/scaling.h"
+#include "lower/tosa/tables.h"
+#include "reference/interpreter.h"
+
+namespace lateen::tosa {
+namespace {
+
+constexpr int64_t kElementsWorthFusing = 1024;
+
+using AddScaled = void (*)(Builder&, const Operator&, const Scaling&);
+
+AddScaled scaledFormOf(const Operator& op) {
+  switch (op.kind) {
+    case OpKind::TosaConvolution:
+    case OpKind::TosaDepthwise:
+    case OpKind::TosaTransposeConvolution: return addScaledConvolution;
+    case OpKind::TosaMatmul: return addScaledMatmul;
+    case OpKind::TosaResize: return op.get<TosaResizeAttributes>().isBilinear ? addScaledBilinear : nullptr;
+    default: return nullptr;
+  }
+}
+
+// With several readers, 32-bit sums are cheaper to keep than to compute again.
+bool leavesSumsToReaders(const Builder& builder, const Operator& op) {
+  const TensorId sums = op.outputs[0];
+  const std::vector<OperatorId>& readers = builder.uses().consumers[sums];
+  if (builder.uses().isOutput[sums] || (readers.size() > 1 && builder.tensor(sums).type != DataType::Int48))
+    return false;
+  return std::ranges::all_of(readers, [&](OperatorId id) {
+    const OpKind kind = builder.graph().operators[id].kind;
+    return kind == OpKind::TosaRescale ||
+           (kind == OpKind::TosaRescalePerChannel && scaledFormOf(op) == addScaledConvolution);
+  });
+}
+
+Value asUnsigned(const Value& value) {
+  return value.as(value.type == DataType::Int8 ? DataType::UInt8 : DataType::UInt16);
+}
+
+// A power of two needs no multiplier, unless a second rounding depends on it.
+Scale inLowestTerms(Scale scale, Rounding rounding) {
+  if (!std::has_single_bit(scale.multiplier) || (rounding == Rounding::Double && scale.shift > 31)) return scale;
+  const int bits = std::min(std::countr_zero(scale.multiplier), scale.shift);
+  return {scale.multiplier >> bits, scale.shift - bits};
+}
+
+void addWholeRescale(Builder& builder, const Value& input, const Scaling& scaling) {
+  const Scale scale = inLowestTerms(scaling.scale(), scaling.rounding);
+  if (input.type != DataType::Int32 && (scaling.output.type != DataType::Int32 || scale.multiplier == 1)) {
+    return pointwise::scaleInto(builder, elementwiseKernel(KernelKind::Mul, scale, scaling.rounding), input,
+                                scaling.output);
+  }
+  // Beside a 32-bit operand only the shift applies, so the multiplier becomes the second operand.
+  const Wide wide = pointwise::widen(builder, input);
+  builder.elementwise(elementwiseKernel(KernelKind::Mul, {1, scale.shift}, scaling.rounding), wide.value(),
+                      wide.constant(scale.multiplier).value(), scaling.output);
+}
+
+// A kernel has one shift, so each run of channels that share one takes a kernel.
+void addChannelRescale(Builder& builder, const Value& input, const Scaling& scaling) {
+  const Value wide = pointwise::widen(builder, input).value();
+  const int axis = wide.rank() - 1;
+  for (int32_t first = 0; first < wide.shape[axis];) {
+    const int32_t shift = scaling.scale(first).shift;
+    std::vector<int64_t> multipliers;
+    for (int32_t c = first; c < wide.shape[axis] && scaling.scale(c).shift == shift; ++c)
+      multipliers.push_back(scaling.scale(c).multiplier);
+    const auto count = static_cast<int32_t>(multipliers.size());
+    builder.elementwise(elementwiseKernel(KernelKind::Mul, {1, shift}, scaling.rounding),
+                        wide.sliced(axis, first, count), builder.constant(DataType::Int32, {count}, multipliers),
+                        scaling.output.sliced(axis, first, count));
+    first += count;
+  }
+}
+
+// The kernel that makes the input can apply a table for nothing, and one that changes nothing vanishes.
+bool tryAsByteTable(Builder& builder, const Operator& op) {
+  const Tensor& input = builder.tensor(op.inputs[0]);
+  if (input.type != DataType::Int8 || builder.tensor(op.outputs[0]).type != DataType::Int8) return false;
+  const std::optional<Bytes> results = reference::tabulate(builder.graph(), op);
+  if (!results) return false;
+  bool changes = false;
+  for (size_t entry = 0; entry < results->size(); ++entry) changes = changes || (*results)[entry] != (entry ^ 0x80);
+  const bool fuses = producerOf(builder, op.inputs[0]) != nullptr && builder.uses().consumers[op.inputs[0]].size() == 1;
+  if (changes && !(fuses && input.elements() >= kElementsWorthFusing)) return false;
+  builder.define(op.outputs[0], pointwise::lookUpBytes(builder, builder.value(op.inputs[0]), *results, DataType::Int8));
+  return true;
+}
+
+bool tryWithProducer(Builder& builder, const Operator& producer, const Operator& op) {
+  if (const AddScaled add = scaledFormOf(producer); add != nullptr && leavesSumsToReaders(builder, producer)) {
+    const Scaling scaling = scalingOf(op, builder.result(op.outputs[0]));
+    attributeTo(builder, producer);
+    add(builder, producer, scaling);
+    return true;
+  }
+  const bool narrows = op.kind == OpKind::TosaRescale && byteSize(builder.tensor(op.outputs[0]).type) <= 2;
+  if (!narrows || !builder.options().optimisations.has(Optimisation::FuseActivations)) return false;
+  return tryRoundedTable(builder, producer, op) || tryChainTable(builder, op) || tryNarrowAdd(builder, producer, op) ||
+         tryNarrowMul(builder, producer, op) || tryNarrowSum(builder, producer, op);
+}
+
+void lowerRescale(Builder& builder, const Operator& op) {
+  const Operator* producer = producerOf(builder, op.inputs[0]);
+  if (producer != nullptr && tryWithProducer(builder, *producer, op)) return;
+  if (builder.tensor(op.inputs[0]).type == DataType::Int48) {
+    // Otherwise the producer is rejected, and says why.
+    require(producer != nullptr && (scaledFormOf(*producer) != nullptr || producer->kind == OpKind::TosaUnsupported),
+            kRescaledSums, "'{}' is made by {}", builder.tensor(op.inputs[0]).name,
+            producer != nullptr ? producer->typeName : "no operator");
+    builder.result(op.outputs[0]);
+    return;
+  }
+  if (op.kind == OpKind::TosaRescale && tryAsByteTable(builder, op)) return;
+  const auto attributes = op.get<TosaRescaleAttributes>();
+  const Value stored = builder.value(op.inputs[0]);
+  const Value input = (attributes.inputIsUnsigned ? asUnsigned(stored) : stored).withZeroPoint(attributes.zero.input);
+  const Scaling scaling = scalingOf(op, outputLike(builder, op, input));
+  (op.kind == OpKind::TosaRescale ? addWholeRescale : addChannelRescale)(builder, input, scaling);
+}
+
+}  // namespace
+
+Scaling scalingOf(const Operator& rescale, const Value& output) {
+  const auto attributes = rescale.get<TosaRescaleAttributes>();
+  Scaling scaling{
+      .scales = {},
+      .rounding = attributes.roundsTwice ? Rounding::Double : Rounding::Natural,
+      .output = (attributes.outputIsUnsigned ? asUnsigned(output) : output).withZeroPoint(attributes.zero.output)};
+  for (size_t c = 0; c < attributes.multipliers.size(); ++c) {
+    scaling.scales.push_back({static_cast<uint32_t>(attributes.multipliers[c]), attributes.shifts[c]});
+  }
+  return scaling;
+}
+
+void lowerSums(Builder& builder, const Operator& op) {
+  const Value output = builder.result(op.outputs[0]);
+  if (leavesSumsToReaders(builder, op)) return;
+  require(output.type != DataType::Int48, kRescaledSums, "'{}' has another use", builder.tensor(op.outputs[0]).name);
+  scaledFormOf(op)(builder, op, {.output = output});
+}
+
+std::vector<Lowering> rescaleLowerings() {
+  return {{OpKind::TosaRescale,
+           "TOSA RESCALE",
+           lowerRescale,
+           {&kRescaledSums},
+           "Fuses with a convolution, MATMUL, RESIZE or TABLE before it, and with the RESCALEs that widen the operands "
+           "of an ADD, SUB, MUL or REDUCE_SUM."},
+          {OpKind::TosaRescalePerChannel,
+           "TOSA RESCALE, per channel",
+           lowerRescale,
+           {&kRescaledSums},
+           "Fuses with a convolution before it."}};
+}
+
+}  // namespace lateen::tosa
