@@ -45,10 +45,11 @@ constexpr std::array<BuiltInSystem, 11> kArmSystems{{
 }};
 
 // The timings are those in the vendors' published build scripts.
-constexpr std::array<BuiltInSystem, 5> kBoardSystems{{
+constexpr std::array<BuiltInSystem, 6> kBoardSystems{{
     {"Grove_Vision_AI_V2", 400, {kSram, 1, 32, 16, 16}, {kFlash, 0.015625, 32, 64, 64}},
     {"Alif_Ensemble_HP", 400, {kSram, 0.762, 8, 29, 29}, {kFlash, 0.121, 16, 60, 60}},
     {"Alif_Ensemble_HE", 160, {kSram, 1, 8, 13, 13}, {kFlash, 0.303, 16, 24, 24}},
+    {"Alif_Ensemble_U85", 400, {kSram, 1, 32, 2, 2, 0, 0, 2}, {kFlash, 0.121, 256, 15, 0}},
     {"OpenMV_AE3", 400, {kSram, 0.762, 8, 29, 29}, {kFlash, 0.052, 16, 108, 108}},
     {"Nuvoton_M55M1", 200, {kSram, 1, 32, 32, 32}, {kFlash, 0.125, 128, 64, 64}},
 }};
@@ -93,7 +94,7 @@ std::vector<ConfigFile> builtInConfigFiles() {
 }
 
 std::span<const Board> boards() {
-  static constexpr std::array<Board, 8> kBoards{{
+  static constexpr std::array<Board, 10> kBoards{{
       {"grove-vision-ai-v2", "Grove Vision AI V2",
        "Seeed's camera module, with a Himax WiseEye2. Firmware may leave about 1.1 MB of the chip's 2 MB of SRAM.",
        "ethos-u55-64", "Grove_Vision_AI_V2", "Shared_Sram", 1'135'736},
@@ -103,6 +104,8 @@ std::span<const Board> boards() {
       {"alif-ensemble-he", "Alif Ensemble, high-efficiency core",
        "The budget is the 2 MiB that Alif's build scripts use.", "ethos-u55-128", "Alif_Ensemble_HE", "Shared_Sram",
        2 << 20},
+      {"alif-ensemble-u85", "Alif Ensemble, Ethos-U85", "The budget is the 2 MiB that Alif's build scripts use.",
+       "ethos-u85-256", "Alif_Ensemble_U85", "Shared_Sram", 2 << 20},
       {"openmv-ae3", "OpenMV AE3",
        "Its high-performance core. The budget of 2 MiB leaves room for firmware in the smaller of its two SRAM banks.",
        "ethos-u55-256", "OpenMV_AE3", "Shared_Sram", 2 << 20},
@@ -116,6 +119,9 @@ std::span<const Board> boards() {
       {"corstone-315", "Arm Corstone-315",
        "Arm's reference design. Tensors live in DRAM, and 384 KiB of SRAM is the NPU's cache.", "ethos-u65-256",
        "Ethos_U65_High_End", "Dedicated_Sram", 384 << 10},
+      {"corstone-320", "Arm Corstone-320",
+       "Arm's reference design. Tensors live in DRAM, and 384 KiB of SRAM is the NPU's cache.", "ethos-u85-256",
+       "Ethos_U85_SYS_DRAM_Low", "Dedicated_Sram", 384 << 10},
   }};
   return kBoards;
 }
@@ -136,6 +142,7 @@ const Board& findBoard(std::string_view name) {
 }
 
 std::string_view defaultSystemConfig(NpuFamily family) {
+  if (family == NpuFamily::U85) return "Ethos_U85_SYS_DRAM_Mid";
   return family == NpuFamily::U55 ? "Ethos_U55_High_End_Embedded" : "Ethos_U65_Client_Server";
 }
 

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "target/u55/registers.h"
+#include "target/u85/registers.h"
 
 namespace lateen {
 namespace {
@@ -26,11 +27,14 @@ uint32_t payloadWord(ByteSpan bytes, uint64_t offset) { return load<uint32_t>(pa
 Payload makePayload(std::optional<uint32_t> configuration, ByteSpan stream) {
   if (!configuration) failPayload("does not name its accelerator");
   const auto known = accelerators();
-  const auto found = std::ranges::find(known, *configuration, u55::configurationWord);
+  const auto found = std::ranges::find(known, *configuration, [](const Accelerator& accelerator) {
+    return accelerator.family == NpuFamily::U85 ? u85::configurationWord(accelerator)
+                                                : u55::configurationWord(accelerator);
+  });
   if (found == known.end()) {
     failInput(
         "The model was compiled for an accelerator that Lateen can't simulate (configuration {:#010x}). Compile it for "
-        "an Ethos-U55 or U65.",
+        "an Ethos-U55, U65 or U85.",
         *configuration);
   }
   if (stream.size() % 4 != 0) failPayload("ends within a command");
@@ -45,16 +49,16 @@ Payload parseFirstFormat(ByteSpan bytes) {
   for (uint64_t offset = 4;; offset += 4) {
     const uint32_t action = payloadWord(bytes, offset);
     switch (action & 0xFFU) {
-      case u55::kPayloadConfigAction & 0xFFU:
+      case kPayloadConfigAction & 0xFFU:
         configuration = payloadWord(bytes, offset + 4);
         offset += 8;
         break;
-      case u55::streamHeaderWord(0): {
+      case streamHeaderWord(0): {
         if ((offset + 4) % 16 != 0) failPayload("has commands that are not aligned to 16 bytes");
         const uint64_t words = (action >> 16U) | ((action & 0xFF00U) << 8U);
         return makePayload(configuration, payloadBytes(bytes, offset + 4, words * 4));
       }
-      case u55::kPayloadNoOp: break;
+      case kPayloadNoOp: break;
       default: failPayload("has an unknown action");
     }
   }
@@ -72,7 +76,7 @@ Payload parseSecondFormat(ByteSpan bytes) {
 
 Payload parsePayload(ByteSpan bytes) {
   const uint32_t magic = payloadWord(bytes, 0);
-  if (magic == u55::kPayloadMagic) return parseFirstFormat(bytes);
+  if (magic == kPayloadMagic) return parseFirstFormat(bytes);
   if (magic == kSecondPayloadMagic) return parseSecondFormat(bytes);
   failPayload("starts with neither COP1 nor COP2");
 }
@@ -85,7 +89,7 @@ NpuPart readNpuPart(const Graph& graph, const Operator& op) {
   if (op.inputs.size() < kFixedOperands || !std::ranges::all_of(operands, &TensorId::valid)) {
     failInput("An ethos-u operator lacks an operand. Compile the model again.");
   }
-  operands.resize(std::min<size_t>(operands.size(), 1 + u55::kRegions));
+  operands.resize(std::min<size_t>(operands.size(), 1 + kRegions));
   return {parsePayload(graph.tensors[operands.front()].data.span()), {operands.begin() + 1, operands.end()}};
 }
 

@@ -15,7 +15,7 @@ namespace {
 std::vector<Hazard> followStream(const Payload& payload, const u55::sim::RegionLayout& layout,
                                  const RegionMemory* memory) {
   u55::sim::HazardLog log;
-  if (static_cast<int64_t>(payload.commands.size()) * 4 >= u55::kMaxStreamBytes) {
+  if (static_cast<int64_t>(payload.commands.size()) * 4 >= kMaxStreamBytes) {
     log.report(HazardKind::MalformedStream, "the driver refuses a stream of 16 MiB or more");
   }
   u55::sim::StreamReader reader(payload, log);
@@ -47,7 +47,7 @@ void forEachStep(const Payload& payload, OnKernel onKernel, OnTransfer onTransfe
 
 std::vector<Hazard> checkPayload(const Payload& payload, std::span<const int64_t> regionSizes) {
   u55::sim::RegionLayout layout{};
-  for (size_t region = 0; region < std::min<size_t>(regionSizes.size(), u55::kRegions); ++region) {
+  for (size_t region = 0; region < std::min<size_t>(regionSizes.size(), kRegions); ++region) {
     layout.at(region) = {static_cast<int64_t>(region) << 44, regionSizes[region]};
   }
   return followStream(payload, layout, nullptr);
@@ -60,7 +60,7 @@ std::vector<Hazard> runPayload(const Payload& payload, const RegionMemory& memor
                             static_cast<int64_t>(bytes.size())};
   };
   u55::sim::RegionLayout layout{regionOf(memory.readOnly)};
-  for (size_t index = 0; index < std::min<size_t>(memory.writable.size(), u55::kRegions - 1); ++index) {
+  for (size_t index = 0; index < std::min<size_t>(memory.writable.size(), kRegions - 1); ++index) {
     layout.at(index + 1) = regionOf(memory.writable[index]);
   }
   return followStream(payload, layout, &memory);

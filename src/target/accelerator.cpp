@@ -8,13 +8,18 @@
 namespace lateen {
 
 std::span<const Accelerator> accelerators() {
-  static constexpr std::array<Accelerator, 6> kAccelerators{{
+  static constexpr std::array<Accelerator, 11> kAccelerators{{
       {"ethos-u55-32", NpuFamily::U55, 32, 1},
       {"ethos-u55-64", NpuFamily::U55, 64, 1},
       {"ethos-u55-128", NpuFamily::U55, 128, 1},
       {"ethos-u55-256", NpuFamily::U55, 256, 1},
       {"ethos-u65-256", NpuFamily::U65, 256, 1},
       {"ethos-u65-512", NpuFamily::U65, 512, 2},
+      {"ethos-u85-128", NpuFamily::U85, 128, 1},
+      {"ethos-u85-256", NpuFamily::U85, 256, 1},
+      {"ethos-u85-512", NpuFamily::U85, 512, 1},
+      {"ethos-u85-1024", NpuFamily::U85, 1024, 1},
+      {"ethos-u85-2048", NpuFamily::U85, 2048, 1},
   }};
   return kAccelerators;
 }

@@ -6,7 +6,7 @@
 
 namespace lateen {
 
-enum class NpuFamily : uint8_t { U55, U65 };
+enum class NpuFamily : uint8_t { U55, U65, U85 };
 
 struct Accelerator {
   std::string_view name;  // "ethos-u55-128"

@@ -27,20 +27,25 @@ void Timeline::startTransfer(const StepCost& cost) {
   waitForTransfers(transfersInFlight_ - 1);
   RunningTransfer transfer{.latency = cost.cycles - std::max(cost.traffic[0], cost.traffic[1])};
   for (size_t port = 0; port < 2; ++port) {
-    const int64_t from = std::max(now_, transfers_[1].portDone[port]);
+    const int64_t from = std::max(now_, transfers_.back().portDone[port]);
     int64_t until = from + cost.traffic[port];
     for (const RunningKernel& kernel : kernels_) until = kernel.delay(port, from, until);
     transfer.portDone[port] = until;
   }
-  transfers_ = {transfers_[1], transfer};
+  std::shift_left(transfers_.begin(), transfers_.end(), 1);
+  transfers_.back() = transfer;
 }
 
 void Timeline::waitForKernels(int remaining) {
   if (remaining < 2) now_ = std::max(now_, remaining == 1 ? kernels_[0].end : kernelsDone());
 }
 
-void Timeline::waitForTransfers(int remaining) {
-  if (remaining < 2) now_ = std::max(now_, remaining == 1 ? transfers_[0].end() : transfersDone());
+void Timeline::waitForTransfers(int remaining) { now_ = std::max(now_, transfersDoneBut(remaining)); }
+
+int64_t Timeline::transfersDoneBut(int remaining) const {
+  int64_t end = 0;
+  for (int index = 0; index + remaining < std::ssize(transfers_); ++index) end = std::max(end, transfers_[index].end());
+  return end;
 }
 
 }  // namespace lateen

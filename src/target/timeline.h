@@ -31,7 +31,7 @@ class Timeline {
 
   [[nodiscard]] int64_t now() const { return now_; }
   [[nodiscard]] int64_t kernelsDone() const { return kernels_[1].end; }
-  [[nodiscard]] int64_t transfersDone() const { return std::max(transfers_[0].end(), transfers_[1].end()); }
+  [[nodiscard]] int64_t transfersDone() const { return transfersDoneBut(0); }
   [[nodiscard]] int64_t done() const { return std::max(kernelsDone(), transfersDone()); }
 
  private:
@@ -51,10 +51,13 @@ class Timeline {
     [[nodiscard]] int64_t end() const { return std::max(portDone[0], portDone[1]) + latency; }
   };
 
+  // When all transfers but the last `remaining` have ended.
+  [[nodiscard]] int64_t transfersDoneBut(int remaining) const;
+
   int transfersInFlight_;
   int64_t now_ = 0;
-  std::array<RunningKernel, 2> kernels_{};  // the last but one, and the last
-  std::array<RunningTransfer, 2> transfers_{};
+  std::array<RunningKernel, 2> kernels_{};      // the last but one, and the last
+  std::array<RunningTransfer, 4> transfers_{};  // oldest first; no NPU has more in flight
 };
 
 }  // namespace lateen

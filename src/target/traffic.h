@@ -3,7 +3,21 @@
 #include <array>
 #include <cstdint>
 
+#include "base/shape.h"
+#include "target/system.h"
+
 namespace lateen {
+
+// A feature map in memory, as far as its cost goes.
+struct MapTraffic {
+  Hwc shape;  // what the kernel touches: without padding, before upscaling and broadcasting
+  int elementBytes = 1;
+  bool bricks = false;  // NHCWB16
+  int64_t strideX = 0;  // bytes; NHWC only
+  Port port = 0;
+
+  auto operator<=>(const MapTraffic&) const = default;
+};
 
 // An estimate of the bytes that cross one port.
 struct PortTraffic {

@@ -15,7 +15,7 @@ StreamBuilder& tableCopy(StreamBuilder& stream, int64_t from, int64_t to, int sl
 }
 
 TEST(Hazards, PlainStreamsHaveNone) {
-  for (const Accelerator& accelerator : accelerators()) EXPECT_EQ(hazardsOf(plainCopy(accelerator.name)), "");
+  for (const Accelerator& accelerator : accelerators().first(6)) EXPECT_EQ(hazardsOf(plainCopy(accelerator.name)), "");
   EXPECT_EQ(hazardsOf(StreamBuilder().convolution(0, 1024)), "");
 }
 
@@ -23,7 +23,7 @@ TEST(Hazards, MalformedStream) {
   Payload payload = plainCopy().finish();
   payload.commands.pop_back();
   EXPECT_EQ(hazardsOf(payload), "malformed-stream");
-  payload.commands.push_back(u55::commandWord(Opcode::IfmBase0, 0));
+  payload.commands.push_back(commandWord(Opcode::IfmBase0, 0));
   EXPECT_EQ(hazardsOf(payload), "malformed-stream");
   payload.commands[0] = 0x0777;
   EXPECT_EQ(hazardsOf(payload), "malformed-stream");

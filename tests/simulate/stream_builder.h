@@ -32,7 +32,7 @@ class StreamBuilder {
 
   // Dense NHWC in region 1, with a zero point of 0.
   StreamBuilder& map(const u55::MapRegisters& registers, int64_t base, Hwc shape, int bytes = 1) {
-    const u55::Field size = registers.region == Opcode::OfmRegion ? u55::field::kOfmSize : u55::field::kIfmSize;
+    const Field size = registers.region == Opcode::OfmRegion ? u55::field::kOfmSize : u55::field::kIfmSize;
     const uint32_t global = registers.region == Opcode::OfmRegion ? u55::field::kGlobalScale.mask() : 0;
     set(registers.precision, 1U | size.pack(bytes / 2) | global).set(registers.region, 1).set(registers.zeroPoint, 0);
     set(registers.width0M1, shape.w - 1).set(registers.height0M1, shape.h - 1).set(registers.base0, base);
@@ -42,7 +42,7 @@ class StreamBuilder {
   // A copy by a 1x1 average pool, in blocks of 2x8x16.
   StreamBuilder& copy(int64_t from, int64_t to, Hwc shape = {8, 8, 16}, int bytes = 1) {
     const u55::Geometry geometry = u55::geometryOf(payload_.accelerator);
-    start_ = u55::commandWord(Opcode::OpPool, static_cast<uint32_t>(u55::PoolMode::Average));
+    start_ = commandWord(Opcode::OpPool, static_cast<uint32_t>(u55::PoolMode::Average));
     map(u55::kIfmRegisters, from, shape, bytes).map(u55::kOfmRegisters, to, shape, bytes);
     set(Opcode::OfmHeightM1, shape.h - 1).set(Opcode::OfmWidthM1, shape.w - 1).set(Opcode::OfmDepthM1, shape.c - 1);
     for (const Opcode zero : {Opcode::IfmPadTop, Opcode::IfmPadLeft, Opcode::IfmPadBottom, Opcode::IfmPadRight,
@@ -61,7 +61,7 @@ class StreamBuilder {
   // The second operand, if it takes one, is the scalar.
   StreamBuilder& elementwise(u55::ElementwiseMode mode, int64_t from, int64_t to, Hwc shape, int bytes, int scalar) {
     copy(from, to, shape, bytes);
-    start_ = u55::commandWord(Opcode::OpElementwise, static_cast<uint32_t>(mode));
+    start_ = commandWord(Opcode::OpElementwise, static_cast<uint32_t>(mode));
     set(Opcode::Ifm2Precision, 1U | u55::field::kIfmSize.pack(bytes / 2)).set(Opcode::Ifm2ZeroPoint, 0);
     set(Opcode::Ifm2Broadcast, u55::field::kUseScalar.mask()).set(Opcode::Ifm2Scalar, scalar);
     return set(Opcode::OpaScale, 1).set(Opcode::OpbScale, 1);
@@ -70,14 +70,14 @@ class StreamBuilder {
   // 1x1, with its records at 0 and its weights at 1024 in region 0.
   StreamBuilder& convolution(int64_t from, int64_t to, Hwc shape = {8, 8, 16}, int64_t weightBytes = 512) {
     copy(from, to, shape);
-    start_ = u55::commandWord(Opcode::OpConv, 0);
+    start_ = commandWord(Opcode::OpConv, 0);
     set(Opcode::OfmPrecision, 1).set(Opcode::ScaleRegion, 0).set(Opcode::WeightRegion, 0);
-    set(Opcode::ScaleBase, 0).set(Opcode::ScaleLength, roundUp(shape.c * u55::kRecordBytes, 16));
+    set(Opcode::ScaleBase, 0).set(Opcode::ScaleLength, roundUp(shape.c * kRecordBytes, 16));
     return set(Opcode::WeightBase, 1024).set(Opcode::WeightLength, weightBytes);
   }
 
   StreamBuilder& transfer(uint32_t fromRegion, int64_t from, uint32_t toRegion, int64_t to, int64_t bytes) {
-    start_ = u55::commandWord(Opcode::OpDmaStart, 0);
+    start_ = commandWord(Opcode::OpDmaStart, 0);
     set(Opcode::Dma0SrcRegion, fromRegion).set(Opcode::Dma0Src, from).set(Opcode::Dma0Len, bytes);
     return set(Opcode::Dma0DstRegion, toRegion).set(Opcode::Dma0Dst, to);
   }
@@ -90,8 +90,8 @@ class StreamBuilder {
   // Writes the registers, and starts what was described last.
   StreamBuilder& start() {
     for (const auto& [opcode, value] : pending_) {
-      payload_.commands.push_back(u55::commandWord(opcode, u55::hasData(opcode) ? value.second : value.first));
-      if (u55::hasData(opcode)) payload_.commands.push_back(value.first);
+      payload_.commands.push_back(commandWord(opcode, hasData(opcode) ? value.second : value.first));
+      if (hasData(opcode)) payload_.commands.push_back(value.first);
     }
     pending_.clear();
     payload_.commands.push_back(start_);
@@ -99,7 +99,7 @@ class StreamBuilder {
   }
 
   StreamBuilder& wait(Opcode opcode, uint32_t remaining = 0) {
-    payload_.commands.push_back(u55::commandWord(opcode, remaining));
+    payload_.commands.push_back(commandWord(opcode, remaining));
     return *this;
   }
 
@@ -107,7 +107,7 @@ class StreamBuilder {
   Payload finish() {
     if (!pending_.empty()) start();
     Payload payload = payload_;
-    payload.commands.push_back(u55::commandWord(Opcode::OpStop, u55::kStopParameter));
+    payload.commands.push_back(commandWord(Opcode::OpStop, kStopParameter));
     return payload;
   }
 

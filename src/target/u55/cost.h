@@ -22,16 +22,6 @@ enum class Work : uint8_t {
   OtherElementwise
 };
 
-struct MapTraffic {
-  Hwc shape;  // what the kernel touches: without padding, before upscaling and broadcasting
-  int elementBytes = 1;
-  bool bricks = false;  // NHCWB16
-  int64_t strideX = 0;  // bytes; NHWC only
-  Port port = 0;
-
-  auto operator<=>(const MapTraffic&) const = default;
-};
-
 struct KernelLoad {
   Work work = Work::Convolution;
   MapTraffic input;

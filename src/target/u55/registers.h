@@ -5,6 +5,7 @@
 
 #include "base/shape.h"
 #include "target/accelerator.h"
+#include "target/commands.h"
 
 // The command set of Ethos-U55 and U65. docs/hardware.md says what the values mean.
 namespace lateen::u55 {
@@ -113,39 +114,10 @@ enum class Opcode : uint16_t {
 // As Arm's documents spell it, without the NPU_SET_; empty for a value that is no command.
 std::string_view toString(Opcode opcode);
 
-constexpr bool hasData(Opcode opcode) { return (static_cast<uint16_t>(opcode) & 0x4000U) != 0; }
-constexpr uint32_t commandWord(Opcode opcode, uint32_t parameter) {
-  return static_cast<uint32_t>(opcode) | (parameter << 16U);
-}
-
-// The registers that describe one feature map.
-struct MapRegisters {
-  Opcode region, precision, zeroPoint, width0M1, height0M1, height1M1, base0, strideX, strideY, strideC;
-
-  [[nodiscard]] constexpr Opcode base(int tile) const { return static_cast<Opcode>(static_cast<int>(base0) + tile); }
-};
-inline constexpr MapRegisters kIfmRegisters{
-    Opcode::IfmRegion,    Opcode::IfmPrecision, Opcode::IfmZeroPoint, Opcode::IfmWidth0M1, Opcode::IfmHeight0M1,
-    Opcode::IfmHeight1M1, Opcode::IfmBase0,     Opcode::IfmStrideX,   Opcode::IfmStrideY,  Opcode::IfmStrideC};
-inline constexpr MapRegisters kIfm2Registers{
-    Opcode::Ifm2Region,    Opcode::Ifm2Precision, Opcode::Ifm2ZeroPoint, Opcode::Ifm2Width0M1, Opcode::Ifm2Height0M1,
-    Opcode::Ifm2Height1M1, Opcode::Ifm2Base0,     Opcode::Ifm2StrideX,   Opcode::Ifm2StrideY,  Opcode::Ifm2StrideC};
-inline constexpr MapRegisters kOfmRegisters{
-    Opcode::OfmRegion,    Opcode::OfmPrecision, Opcode::OfmZeroPoint, Opcode::OfmWidth0M1, Opcode::OfmHeight0M1,
-    Opcode::OfmHeight1M1, Opcode::OfmBase0,     Opcode::OfmStrideX,   Opcode::OfmStrideY,  Opcode::OfmStrideC};
-
-// Some bits of a parameter or a word.
-struct Field {
-  uint32_t first;
-  uint32_t width;
-
-  template <typename T>
-  [[nodiscard]] constexpr uint32_t pack(T value) const {
-    return (static_cast<uint32_t>(value) << first) & mask();
-  }
-  [[nodiscard]] constexpr uint32_t unpack(uint32_t word) const { return (word & mask()) >> first; }
-  [[nodiscard]] constexpr uint32_t mask() const { return ((1U << width) - 1) << first; }
-};
+using MapRegisters = MapOpcodes<Opcode>;
+inline constexpr MapRegisters kIfmRegisters = MapRegisters::ifm();
+inline constexpr MapRegisters kIfm2Registers = MapRegisters::ifm2();
+inline constexpr MapRegisters kOfmRegisters = MapRegisters::ofm();
 
 namespace field {
 // IFM_PRECISION, IFM2_PRECISION and OFM_PRECISION. A size is log2 of the element's bytes.
@@ -185,7 +157,6 @@ inline constexpr Field kConfigProduct{28, 4};
 }  // namespace field
 
 enum class RoundingMode : uint8_t { Double, Truncate, Natural };
-enum class UpscaleMode : uint8_t { None, Nearest, Zeros };
 enum class AccumulatorFormat : uint8_t { Int32, Int40 };
 enum class PoolMode : uint8_t { Max, Average, ReduceSum };
 enum class ElementwiseMode : uint8_t { Mul, Add, Sub, Min, Max, LeakyRelu, Abs, Clz, Shr, Shl };
@@ -193,16 +164,11 @@ enum class ElementwiseMode : uint8_t { Mul, Add, Sub, Min, Max, LeakyRelu, Abs, 
 enum class ActivationFunction : uint8_t { None = 0, Tanh = 3, Sigmoid = 4, Table = 16 };
 enum class ClipRange : uint8_t { OutputType = 0, UInt8 = 2, Int8 = 3, Int16 = 5 };
 
-inline constexpr uint32_t kStopParameter = 0xFFFF;
 inline constexpr uint32_t kDmaToShram = 0x103;  // for DMA0_DST_REGION
-inline constexpr int kRegions = 8;
 inline constexpr int kMaxBlockDependency = 3;
-inline constexpr int kKernelsInFlight = 2;
-inline constexpr int kRecordBytes = 10;
 inline constexpr int kBankBytes = 1024;
 inline constexpr int kOutputBanks = 2;  // at the bottom of SHRAM
 inline constexpr int kTableBanks = 2;   // at the top
-inline constexpr int kTableSlotBytes = 256;
 inline constexpr Hwc kMaxBlock{32, 64, 128};
 
 // What sets one accelerator apart from another. Banks and granules are those of one core.
@@ -226,13 +192,8 @@ constexpr Geometry geometryOf(const Accelerator& accelerator) {
   }
 }
 
-// The words of a driver payload, in their order. Three no-ops put the commands at byte 32.
-inline constexpr uint32_t kPayloadMagic = 0x31504F43;  // "COP1"
-inline constexpr uint32_t kPayloadConfigAction = 0x00100001;
+// The two words that follow a payload's kPayloadConfigAction.
 uint32_t configurationWord(const Accelerator& accelerator);
 inline constexpr uint32_t kPayloadArchitecture = 0x10066001;
-inline constexpr uint32_t kPayloadNoOp = 0x00000005;
-constexpr uint32_t streamHeaderWord(uint32_t words) { return 2U | ((words >> 16U) << 8U) | (words << 16U); }
-inline constexpr int64_t kMaxStreamBytes = int64_t{1} << 24;  // a stream must be shorter
 
 }  // namespace lateen::u55
