@@ -13,6 +13,7 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wno-missing-d
 if(EMSCRIPTEN)
   add_compile_options(-fwasm-exceptions -msimd128)
   add_link_options(-fwasm-exceptions -msimd128)
+  add_compile_definitions(FMT_USE_LOCALE=0)  # or all of <locale> is linked in
 endif()
 
 # The libraries are header-only. Linking their folders one by one keeps the host's other headers out of a cross build.

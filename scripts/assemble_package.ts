@@ -2,8 +2,9 @@
 import { chmodSync, copyFileSync, readFileSync, writeFileSync } from "node:fs";
 
 const folder = "build/package";
-copyFileSync("build/wasm/wasm/lateen.mjs", `${folder}/lateen.mjs`);
-copyFileSync("build/wasm/wasm/lateen.wasm", `${folder}/lateen.wasm`);
+for (const name of ["lateen.mjs", "lateen.wasm", "command.mjs", "command.wasm"]) {
+  copyFileSync(`build/wasm/wasm/${name}`, `${folder}/${name}`);
+}
 copyFileSync("docs/npm.md", `${folder}/README.md`);
 copyFileSync("LICENSE", `${folder}/LICENSE`);
 chmodSync(`${folder}/cli.js`, 0o755);

@@ -1,12 +1,24 @@
-add_executable(lateen_wasm bindings.cpp script_host.cpp ${cold_sources})
-group_by_folder(lateen_wasm)
-target_compile_options(lateen_wasm PRIVATE -Os)
-target_link_libraries(lateen_wasm PRIVATE lateen_core embind)
-set_target_properties(lateen_wasm PROPERTIES OUTPUT_NAME lateen SUFFIX .mjs)
+# lateen.wasm holds the API. The command line is a module of its own, because its parser would add a quarter to every
+# page's download.
+set(cli_sources ${cold_sources})
+list(FILTER cli_sources INCLUDE REGEX "/src/cli/")
+list(REMOVE_ITEM cold_sources ${cli_sources})
 
-# src/core.ts supplies the module and its memory, so one script serves pages, workers and Node. Without
-# DYNAMIC_EXECUTION, Embind runs under a Content-Security-Policy.
-target_link_options(lateen_wasm PRIVATE
-  -sMODULARIZE -sEXPORT_ES6 -sENVIRONMENT=web -sINCOMING_MODULE_JS_API=instantiateWasm,wasmMemory
-  -sIMPORTED_MEMORY -sINITIAL_MEMORY=16MB -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=2GB -sSTACK_SIZE=8MB
-  -sFILESYSTEM=0 -sDYNAMIC_EXECUTION=0 -sTEXTDECODER=2 -Wno-version-check)
+add_library(lateen_cold STATIC ${cold_sources})
+target_link_libraries(lateen_cold PUBLIC lateen_core)
+target_compile_options(lateen_cold PUBLIC -Os)
+group_by_folder(lateen_cold)
+
+add_executable(lateen bindings.cpp)
+add_executable(command script_host.cpp ${cli_sources})
+foreach(module lateen command)
+  group_by_folder(${module})
+  target_link_libraries(${module} PRIVATE lateen_cold embind)
+  set_target_properties(${module} PROPERTIES SUFFIX .mjs)
+  # src/instance.ts supplies the code and the memory, so one script serves pages, workers and Node. Without
+  # DYNAMIC_EXECUTION, Embind runs under a Content-Security-Policy.
+  target_link_options(${module} PRIVATE
+    -sMODULARIZE -sEXPORT_ES6 -sENVIRONMENT=web -sINCOMING_MODULE_JS_API=instantiateWasm,wasmMemory
+    -sIMPORTED_MEMORY -sINITIAL_MEMORY=16MB -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=2GB -sSTACK_SIZE=8MB
+    -sFILESYSTEM=0 -sDYNAMIC_EXECUTION=0 -sTEXTDECODER=2 -Wno-version-check)
+endforeach()

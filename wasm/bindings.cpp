@@ -1,4 +1,4 @@
-// The JSON API for JavaScript. src/core.ts declares these functions.
+// The JSON API for JavaScript. src/lateen.d.mts declares these functions.
 #include <emscripten/bind.h>
 
 #include <new>

@@ -1,4 +1,4 @@
-// The command line over a JavaScript object's files and streams. src/core.ts declares that object as `Host`.
+// The command line over a JavaScript object's files and streams. src/command.d.mts declares that object as `Host`.
 #include <emscripten/bind.h>
 
 #include <string>

@@ -118,7 +118,7 @@ test("names that are HTML stay text, in the app and in its HTML report", async (
   const page = await openApp(t);
   const buffer = readFileSync(fixture("named_with_markup.tflite"));
   await openModel(page, { name: "<img src=x>.tflite", mimeType: "application/octet-stream", buffer });
-  await button(panel(page, "cpu"), "#1").click();
+  await button(panel(page, "cpu"), "#1 ").click();
   await sees(panel(page, "commands"), "<img src=x onerror=");
   await button(page, "Verify").click();
   await sees(panel(page, "verify"), "<img src=x onerror=");

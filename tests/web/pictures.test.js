@@ -39,6 +39,7 @@ test("a point of the curve picks that plan", async (t) => {
   assert.deepEqual({ sramBytes: picked.memory.sramBytes, cycles: picked.cycles }, report.curve[0]);
   const fastest = await reportAfter(page, () => button(page, "Use the plan").last().click());
   assert.equal(fastest.cycles, report.curve.at(-1).cycles);
+  assert.equal((await openModel(page, sample("resnet"))).system.sramBudget, null);
 });
 
 test("a graph of 1,000 operators draws only what is in view, and pans, zooms and searches", async (t) => {

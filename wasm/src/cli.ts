@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { readFileSync } from "node:fs";
-import { instantiate } from "./core.js";
+import createCommand from "./command.mjs";
+import { instantiate } from "./instance.js";
 import { nodeHost } from "./node-host.js";
 
 // A reader such as `head` may leave early.
@@ -8,5 +9,6 @@ process.stdout.on("error", (error: NodeJS.ErrnoException) => {
   if (error.code !== "EPIPE") throw error;
 });
 
-const { core } = await instantiate(new WebAssembly.Module(readFileSync(new URL("lateen.wasm", import.meta.url))));
+const module = new WebAssembly.Module(readFileSync(new URL("command.wasm", import.meta.url)));
+const { core } = await instantiate(createCommand, module);
 process.exitCode = core.runCommandLine(process.argv.slice(2), nodeHost);

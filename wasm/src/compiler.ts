@@ -1,5 +1,6 @@
-import { type Core, type Instance, instantiate, type Reply } from "./core.js";
 import { type Failure, LateenError } from "./errors.js";
+import { type Instance, instantiate } from "./instance.js";
+import createCore, { type Core, type Reply } from "./lateen.mjs";
 import type {
   Bytes,
   CompileOptions,
@@ -62,12 +63,12 @@ function callCore(core: Core, call: (core: Core) => Reply): Reply {
 /** For hosts that load the WebAssembly in their own way, or that cap its memory. */
 export function createCompiler({ loadModule, memoryLimit }: CompilerSetup): Compiler {
   let module: WebAssembly.Module | undefined;
-  let idle: Instance | undefined;
+  let idle: Instance<Core> | undefined;
 
   // A call takes the instance and gives it back only if it is sound, so no failure reaches the next call.
   async function run(call: (core: Core) => Reply): Promise<{ value: unknown; files: Uint8Array<ArrayBuffer>[] }> {
     module ??= await loadModule();
-    const instance = idle ?? (await instantiate(module, memoryLimit));
+    const instance = idle ?? (await instantiate(createCore, module, memoryLimit));
     idle = undefined;
     const reply = callCore(instance.core, call);
     if (!reply) throw new LateenError(OUT_OF_MEMORY);

@@ -1,7 +1,16 @@
-// Emscripten writes lateen.mjs, and the build puts it here, beside lateen.wasm.
-import type { Core } from "./core.js";
+// What bindings.cpp exports. Emscripten writes the script, and the build puts it beside lateen.wasm.
+import type { Factory } from "./instance.js";
 
-export default function createCore(options: {
-  wasmMemory: WebAssembly.Memory;
-  instantiateWasm(imports: WebAssembly.Imports, done: (instance: WebAssembly.Instance) => void): void;
-}): Promise<Core>;
+/** Null says that the arguments did not fit in memory. */
+export type Reply = { json: string; files: Uint8Array<ArrayBuffer>[] } | null;
+type Listener = (stage: string, fraction: number) => void;
+
+export interface Core {
+  compile(model: Uint8Array, options: string, listener: Listener): Reply;
+  verify(original: Uint8Array, compiled: Uint8Array, inputs: Uint8Array[], options: string, listener: Listener): Reply;
+  inspect(compiled: Uint8Array, options: string): Reply;
+  catalogue(options: string): Reply;
+}
+
+declare const createCore: Factory<Core>;
+export default createCore;

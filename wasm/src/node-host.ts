@@ -1,6 +1,6 @@
 import { mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import type { Host } from "./core.js";
+import type { Host } from "./command.mjs";
 
 export const nodeHost: Host = {
   readFile(path, maxBytes) {

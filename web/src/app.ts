@@ -83,6 +83,7 @@ export function app(session: Session, view: View): TemplateResult {
         </div>
       </div>
     </div>
+    <p class="spoken" role="status">${outcome.value && !outcome.running ? "The results are ready." : ""}</p>
     ${draft ? html`<lateen-config-editor .session=${session} .draft=${draft}></lateen-config-editor>` : nothing}
   `;
 }

@@ -25,18 +25,18 @@ export function duration(seconds: number): string {
 }
 
 export const frequency = (hertz: number) => `${count(hertz / 1e6)} MHz`;
-export const rate = (seconds: number) => `${rounded.format(1 / seconds)} a second`;
+export const rate = (seconds: number) => `${rounded.format(1 / seconds)} inferences a second`;
 export const acceleratorTitle = (name: string) => name.replace("ethos-u", "Ethos-U");
 export const shapeText = (shape: number[]) => shape.join("×") || "scalar";
 export const tensorText = (tensor: Tensor) => `${shapeText(tensor.shape)} ${tensor.type}`;
 
-export const SITES: Record<Site, string> = { npu: "NPU", cpu: "CPU", removed: "Optimised away" };
+export const SITES: Record<Site, string> = { npu: "NPU", cpu: "CPU", removed: "Merged or unused" };
 
 export const BOUNDS: Record<Bound, string> = {
   none: "Nothing",
   compute: "Compute",
   sram: "SRAM traffic",
-  "external-memory": "Flash or DRAM traffic",
+  "external-memory": "Flash/DRAM traffic",
 };
 
 export const MEMORIES: Record<Memory["kind"], string> = {

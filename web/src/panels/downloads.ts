@@ -24,6 +24,12 @@ function snippet(title: string, text: string, copyLabel: string): TemplateResult
     <pre class="snippet" tabindex="0">${text}</pre>`;
 }
 
+/** The header from its first constant on, without the include guard's end. */
+function essentials(header: OutputFile): string {
+  const text = new TextDecoder().decode(header.bytes);
+  return text.slice(Math.max(0, text.search(/^#define \w+ \d/m)), text.lastIndexOf("#endif")).trim();
+}
+
 export function downloadsPanel(session: Session, { files, report }: CompileResult): TemplateResult {
   const stale = session.outcome.running;
   const header = files.find(({ kind }) => kind === "header");
@@ -39,7 +45,7 @@ export function downloadsPanel(session: Session, { files, report }: CompileResul
       <div class="files">
         ${Object.keys(TITLES).flatMap((kind) => files.filter((file) => file.kind === kind).map(button))}
       </div>
-      ${header ? snippet("The header has the arena size and the operators to register", new TextDecoder().decode(header.bytes), "Copy the header") : nothing}
+      ${header ? snippet("From the header: the arena size, and the operators to register", essentials(header), "Copy these lines") : nothing}
       ${snippet("The same compile from the command line", report.commandLine, "Copy the command")}`,
     html`<button ?disabled=${stale} @click=${() => session.downloadAll()}>Download all as a zip</button>`,
   );

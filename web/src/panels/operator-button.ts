@@ -3,7 +3,7 @@ import type { Report } from "lateen";
 import type { Session } from "../state/session.ts";
 
 /** Names an operator, and selects it in every picture. */
-export function operatorButton(session: Session, { operators }: Report, index: number, label?: string): TemplateResult {
+export function operatorButton(session: Session, { operators }: Report, index: number): TemplateResult {
   const { type, name } = operators[index];
   return html`<button
     class="link"
@@ -11,6 +11,6 @@ export function operatorButton(session: Session, { operators }: Report, index: n
     aria-pressed=${session.selected === index}
     @click=${() => session.select(index)}
   >
-    ${label ?? `#${index} ${type}`}
+    #${index} ${type}
   </button>`;
 }

@@ -38,7 +38,6 @@ function facts(operator: Operator, report: Report): TemplateResult {
       .join(", ");
   const { cycles, macs, weightBytes, sramBytes, bound, cpuReason, errorBound } = operator;
   const rows: [string, string | false | 0 | null][] = [
-    ["Name", operator.name],
     ["Inputs", tensors(operator.inputs)],
     ["Outputs", tensors(operator.outputs)],
     [
@@ -54,6 +53,8 @@ function facts(operator: Operator, report: Report): TemplateResult {
     ["Remedy", cpuReason && cpuReason.remedy],
   ];
   return html`<dl class="facts">
+    <dt>Name</dt>
+    <dd class="one-line" title=${operator.name}>${operator.name}</dd>
     ${rows.map(([term, text]) =>
       text
         ? html`<dt>${term}</dt>

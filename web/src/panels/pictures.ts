@@ -25,11 +25,12 @@ export function graphPanel(session: Session, report: Report): TemplateResult {
 }
 
 export function layersPanel(session: Session, report: Report): TemplateResult {
+  const bounds = { compute: BOUNDS.compute, sram: BOUNDS.sram, "external-memory": BOUNDS["external-memory"] };
   return card(
     "layers",
     "Cycles per layer",
     html`<lateen-layers .report=${report} .selected=${session.selected} @pick=${selectIn(session)}></lateen-layers>`,
-    legend({ compute: BOUNDS.compute, sram: BOUNDS.sram, "external-memory": BOUNDS["external-memory"] }),
+    legend(report.operatorCounts.cpu > 0 ? { ...bounds, cpu: SITES.cpu } : bounds),
   );
 }
 
@@ -43,8 +44,7 @@ export function arenaPanel(session: Session, report: Report): TemplateResult {
 }
 
 export function curvePanel(session: Session, report: Report): TemplateResult {
-  const pick = ({ detail }: CustomEvent<number>) =>
-    session.configure({ ...session.settings, arenaCacheSize: detail, optimise: undefined });
+  const pick = ({ detail }: CustomEvent<number>) => session.usePlan(detail);
   const body =
     report.curve.length > 1
       ? html`<lateen-curve .report=${report} @pick=${pick}></lateen-curve>`

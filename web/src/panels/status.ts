@@ -1,6 +1,7 @@
 import { html, nothing, type TemplateResult } from "lit";
 import type { Failure } from "lateen";
 import type { Session } from "../state/session.ts";
+import { memoryModesFor } from "../state/settings.ts";
 import { filePicker, progressOf } from "./common.ts";
 
 const TITLES: Record<Failure["kind"], string> = {
@@ -13,7 +14,8 @@ const TITLES: Record<Failure["kind"], string> = {
 
 function failurePanel(session: Session, { kind, message }: Failure): TemplateResult {
   const { config } = session.settings;
-  const hasSettings = Object.values(session.settings).some((value) => value !== undefined);
+  const { accelerator, systemConfig, memoryMode } = session.choice;
+  const isOffered = memoryModesFor(session.catalogue, accelerator, systemConfig).includes(memoryMode);
   return html`<section class="card verdict bad" data-panel="error">
     <div role="alert">
       <h2 class="headline">${TITLES[kind]}</h2>
@@ -25,7 +27,7 @@ function failurePanel(session: Session, { kind, message }: Failure): TemplateRes
           ? html`<button class="primary" @click=${() => session.edit(config)}>Edit the INI file</button>`
           : filePicker("Choose another model", (files) => session.openFiles(files), { multiple: true, primary: true })
       }
-      ${hasSettings ? html`<button @click=${() => session.configure({})}>Try the default settings</button>` : nothing}
+      ${kind === "config" || !isOffered ? html`<button @click=${() => session.configure({})}>Try the default settings</button>` : nothing}
       <button @click=${() => session.compile()}>Try again</button>
     </div>
   </section>`;

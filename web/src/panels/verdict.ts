@@ -34,7 +34,11 @@ function judge({ choice }: Session, { memory, system, operatorCounts }: Report):
     const detail = `That is more than the ${bytes(board.arenaCacheSize)} that the ${board.title} usually has to spare.`;
     return { tone: "warn", headline: `Fits ${place}`, detail };
   }
-  const detail = `${bytes(budget - memory.sramBytes)} of SRAM to spare, on an ${systemText(system)}.`;
+  const room =
+    !system.dedicatedCache && memory.leastSramBytes < 0.9 * memory.sramBytes
+      ? `It spends spare SRAM on speed, and could run in ${bytes(memory.leastSramBytes)}.`
+      : `It leaves ${bytes(budget - memory.sramBytes)} of SRAM free.`;
+  const detail = `${systemText(system)}. ${room}`;
   return { tone: "good", headline: `Fits ${place}`, detail };
 }
 
@@ -72,7 +76,7 @@ export function verdictPanel(session: Session, result: CompileResult, shows: Vie
     </div>
     <dl class="figures">
       ${sramFigure(memory, system)}
-      ${figure("Flash", bytes(memory.fileBytes), `weights ${bytes(memory.weightBytes)}`, `from ${bytes(memory.originalWeightBytes)}`)}
+      ${figure("Flash", bytes(memory.fileBytes), `weights ${bytes(memory.weightBytes)}`, `originally ${bytes(memory.originalWeightBytes)}`)}
       ${timeFigure(report, report.operatorCounts.cpu)} ${shareFigure(report)}
     </dl>
     ${report.warnings.map((warning) => html`<p class="note warn message">${warning}</p>`)}

@@ -1,23 +1,34 @@
 import { pointer } from "d3-selection";
-import { html, nothing, svg, type TemplateResult } from "lit";
+import { html, nothing, svg, type PropertyValues, type TemplateResult } from "lit";
 import { guard } from "lit/directives/guard.js";
 import type { ArenaBlock } from "lateen";
 import { bytes, MEMORIES } from "../format.ts";
 import { bottomAxis, byteTicks, horizontal, leftAxis, type Scale, vertical } from "./axes.ts";
 import { type Box, contains, pathOf, Picture } from "./picture.ts";
+import { Timeline } from "./timeline.ts";
 
 const HEIGHT = 170;
 const KINDS: ArenaBlock["kind"][] = ["tensor", "rolling-buffer", "weights"];
-
-function boxOf({ first, last, offset, size }: ArenaBlock, x: Scale, y: Scale): Box {
-  const top = y(offset + size);
-  return { x: x(first), y: top, width: x(last + 1) - x(first), height: Math.max(1, y(offset) - top) };
-}
 
 /** Address against time: the SRAM and, where that is only a cache, the arena beneath it. */
 class Arena extends Picture {
   static override properties = { hovered: { state: true } };
   declare hovered: ArenaBlock | undefined;
+  #timeline = new Timeline({ operatorAtTime: [] });
+
+  protected override willUpdate(changed: PropertyValues): void {
+    if (changed.has("report") || !this.hasUpdated) this.#timeline = new Timeline(this.report);
+  }
+
+  #span(first: number, last: number, x: Scale): Pick<Box, "x" | "width"> {
+    const left = x(this.#timeline.startOf(first));
+    return { x: left, width: x(this.#timeline.startOf(last + 1)) - left };
+  }
+
+  #boxOf({ first, last, offset, size }: ArenaBlock, x: Scale, y: Scale): Box {
+    const top = y(offset + size);
+    return { ...this.#span(first, last, x), y: top, height: Math.max(1, y(offset) - top) };
+  }
 
   #readout(): string {
     const { memory, operators, operatorAtTime } = this.report;
@@ -25,29 +36,27 @@ class Arena extends Picture {
       return `${bytes(this.hovered.size)} at 0x${this.hovered.offset.toString(16)}: ${this.hovered.name}`;
     const index = operatorAtTime.at(memory.peakTime) ?? -1;
     const place = index < 0 ? "" : `, at #${index} ${operators[index].type}`;
-    return `The peak is ${bytes(memory.liveBytes)}${place}. It holds ${memory.aliveAtPeak.join(", ") || "nothing"}.`;
+    return `The peak is ${bytes(memory.liveBytes)}${place}. Point at a block for its name.`;
   }
 
   #backdrop(blocks: ArenaBlock[], x: Scale, y: Scale): unknown {
     const { operatorAtTime } = this.report;
-    const times = x.ticks(6).filter((time) => operatorAtTime[time] >= 0);
+    const timeline = this.#timeline;
+    const operatorAt = (position: number) => operatorAtTime[timeline.timeAt(position)];
+    const times = new Set([0.01, 0.2, 0.4, 0.6, 0.8, 0.99].map((position) => timeline.timeAt(position)));
+    const ticks = [...times].map((time) => timeline.middleOf(time)).filter((position) => operatorAt(position) >= 0);
     return [
       leftAxis(x, y, byteTicks(y, 3), bytes),
-      bottomAxis(
-        x,
-        y,
-        times.map((time) => time + 0.5),
-        (time) => `#${operatorAtTime[time - 0.5]}`,
-      ),
+      bottomAxis(x, y, ticks, (position) => `#${operatorAt(position)}`),
       KINDS.map((kind) => {
-        const boxes = blocks.filter((block) => block.kind === kind).map((block) => boxOf(block, x, y));
+        const boxes = blocks.filter((block) => block.kind === kind).map((block) => this.#boxOf(block, x, y));
         return svg`<path class="mark outlined ${kind}" d=${pathOf(boxes)} />`;
       }),
     ];
   }
 
   #peak(x: Scale, y: Scale): unknown {
-    const peak = x(this.report.memory.peakTime + 0.5);
+    const peak = x(this.#timeline.middleOf(this.report.memory.peakTime));
     const anchor = peak > x.range()[1] - 40 ? "end" : "middle";
     return svg`<path class="peak" d="M${peak} 14V${y(0)}" /><text x=${peak} y="10" text-anchor=${anchor}>peak</text>`;
   }
@@ -56,23 +65,20 @@ class Arena extends Picture {
     const { report, selected, width = 0 } = this;
     const { operatorAtTime, system } = report;
     const blocks = report.arena.filter((block) => block.inCache === inCache);
-    const x = horizontal(
-      [0, blocks.reduce((end, { last }) => Math.max(end, last + 1), operatorAtTime.length) || 1],
-      width,
-    );
+    const x = horizontal([0, 1], width);
     const y = vertical(
       blocks.reduce((top, { offset, size }) => Math.max(top, offset + size), 0),
       height,
     );
-    const at = (event: Event) => blocks.findLast((block) => contains(boxOf(block, x, y), pointer(event)));
+    const at = (event: Event) => blocks.findLast((block) => contains(this.#boxOf(block, x, y), pointer(event)));
     const onClick = (event: Event) => {
-      const candidates = [at(event)?.source ?? -1, operatorAtTime[Math.floor(x.invert(pointer(event)[0]))]];
+      const candidates = [at(event)?.source ?? -1, operatorAtTime[this.#timeline.timeAt(x.invert(pointer(event)[0]))]];
       this.pick(candidates.find((index) => index >= 0));
     };
     const running = operatorAtTime.flatMap((index, time) =>
-      index === selected ? [{ x: x(time), y: 14, width: Math.max(2, x(1) - x(0)), height: y(0) - 10 }] : [],
+      index === selected ? [{ ...this.#span(time, time, x), y: 14, height: y(0) - 10 }] : [],
     );
-    const filled = blocks.filter(({ source }) => source === selected).map((block) => boxOf(block, x, y));
+    const filled = blocks.filter(({ source }) => source === selected).map((block) => this.#boxOf(block, x, y));
     const title = inCache ? "Cache in SRAM" : `Arena in ${MEMORIES[system.memories[system.arenaPort].kind]}`;
     return html`<svg
       class="chart"

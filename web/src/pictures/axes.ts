@@ -14,7 +14,7 @@ export const vertical = (most: number, height: number): Scale =>
 
 /** Round numbers of KiB, rather than of bytes. */
 export function byteTicks(scale: Scale, count: number): number[] {
-  const unit = scale.domain()[1] > 4 * KIB ? KIB : 1;
+  const unit = scale.domain()[1] > 2 * KIB ? KIB : 1;
   const inUnits = scaleLinear().domain(scale.domain().map((value) => value / unit));
   return inUnits.ticks(count).map((value) => value * unit);
 }

@@ -6,7 +6,7 @@ import { Picture } from "./picture.ts";
 
 type Plan = Report["curve"][number];
 
-const HEIGHT = 220;
+const READOUT_HEIGHT = 22;
 
 /** The plans that trade SRAM for speed. It picks a plan's SRAM, which as a budget gives that plan. */
 class Curve extends Picture {
@@ -15,11 +15,12 @@ class Curve extends Picture {
 
   protected override render(): TemplateResult {
     const { report, hovered, width = 0 } = this;
+    const height = (this.height ?? 0) - READOUT_HEIGHT;
     const { curve, system } = report;
     const current: Plan = { sramBytes: report.memory.sramBytes, cycles: report.cycles };
     const most = (key: keyof Plan) => Math.max(current[key], ...curve.map((plan) => plan[key]));
     const x = horizontal([0, 1.08 * most("sramBytes")], width);
-    const y = vertical(1.05 * (most("cycles") / system.coreClock), HEIGHT);
+    const y = vertical(1.05 * (most("cycles") / system.coreClock), height);
     const [left, top] = [(plan: Plan) => x(plan.sramBytes), (plan: Plan) => y(plan.cycles / system.coreClock)];
     const describe = (plan: Plan) => `${bytes(plan.sramBytes)}, ${duration(plan.cycles / system.coreClock)}`;
     const point = (plan: Plan) => {
@@ -34,7 +35,7 @@ class Curve extends Picture {
         @pointerenter=${enter} @focus=${enter} @pointerleave=${leave} @blur=${leave} />`;
     };
     const budget = x(system.sramBudget ?? Infinity);
-    return html`<svg class="chart" width=${width} height=${HEIGHT} role="group" aria-label="Plans, by SRAM and time">
+    return html`<svg class="chart" width=${width} height=${height} role="group" aria-label="Plans, by SRAM and time">
         ${leftAxis(x, y, y.ticks(4), (seconds) => (seconds ? duration(seconds) : "0"))}
         ${bottomAxis(x, y, byteTicks(x, Math.max(2, width / 110)), bytes)}
         ${

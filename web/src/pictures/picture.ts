@@ -19,11 +19,20 @@ export function contains({ x, y, width, height }: Box, [pointX, pointY]: [number
 
 /** An SVG of a report, as wide as its element. It tells of the user's choice with a `pick` event. */
 export class Picture extends Part {
-  static override properties: PropertyDeclarations = { report: {}, selected: {}, width: { state: true } };
+  static override properties: PropertyDeclarations = {
+    report: {},
+    selected: {},
+    width: { state: true },
+    height: { state: true },
+  };
   declare report: Report;
   declare selected: number | undefined;
   declare width: number | undefined;
-  readonly #observer = new ResizeObserver(([entry]) => (this.width = entry.contentRect.width));
+  declare height: number | undefined;
+  readonly #observer = new ResizeObserver(([{ contentRect }]) => {
+    this.width = contentRect.width;
+    this.height = contentRect.height;
+  });
 
   override connectedCallback(): void {
     super.connectedCallback();

@@ -45,6 +45,7 @@ export class Session {
   readonly #listener: SessionListener;
   #fetchModel: ((context: JobContext) => Promise<File>) | undefined;
   #model: File | undefined;
+  #beforePlan: Settings | undefined;
   #configArrival: Promise<void> | undefined;
 
   constructor(listener: SessionListener) {
@@ -77,9 +78,17 @@ export class Session {
       void this.#catalogue.start("", (context) => runJob("catalogue", [{ configs: [config] }], context));
     }
     this.settings = settings;
+    this.#beforePlan = undefined;
     this.notice = undefined;
     this.#listener.chosen();
     void this.compile();
+  }
+
+  /** Sets the budget that gives a plan of this model's curve. The next model does not inherit it. */
+  usePlan(sramBytes: number): void {
+    const before = this.#beforePlan ?? this.settings;
+    this.configure({ ...this.settings, arenaCacheSize: sramBytes, optimise: undefined });
+    this.#beforePlan = before;
   }
 
   /** Takes an INI file that is on its way, or drops the present one. Compiles wait for it. */
@@ -224,12 +233,11 @@ export class Session {
     this.#fetchModel = fetchModel;
     this.modelName = name;
     this.sample = sample;
-    this.#model = this.selected = this.notice = undefined;
+    this.#model = this.selected = undefined;
     this.inputs = [];
     this.outcome.reset();
     this.layout.reset();
-    this.#listener.chosen();
-    void this.compile();
+    this.configure(this.#beforePlan ?? this.settings);
   }
 
   /** Of two files, gives the compiled one and keeps the other as its original. */

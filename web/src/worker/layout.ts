@@ -17,7 +17,7 @@ function curveThrough(points: Point[]): string {
 }
 
 export function layOut({ widths, edges }: Graph): GraphLayout {
-  const graph = new dagre.graphlib.Graph().setGraph({ nodesep: 16, edgesep: 12, ranksep: 20 });
+  const graph = new dagre.graphlib.Graph().setGraph({ align: "UL", nodesep: 16, edgesep: 12, ranksep: 20 });
   const nodes = widths.map((width) => ({ x: 0, y: 0, width, height: NODE_HEIGHT }));
   for (const [index, node] of nodes.entries()) graph.setNode(String(index), node);
   for (const [from, to] of edges) graph.setEdge(String(from), String(to), {});
