@@ -33,6 +33,8 @@ OPTIMISATIONS = (
     "share-constants",
     "block-dependency",
     "skip-registers",
+    "search-placement",
+    "reuse-memory",
 )
 
 

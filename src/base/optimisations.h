@@ -22,13 +22,15 @@ enum class Optimisation : uint8_t {
   ShareConstants,
   BlockDependency,
   SkipRegisters,
+  SearchPlacement,
+  ReuseMemory,
 };
 
 // As `--disable` takes them, in the order above.
-inline constexpr std::array<std::string_view, 15> kOptimisationNames{
-    "fold-constants", "simplify-graph", "fuse-padding",    "fuse-activations", "reshape-layers",
-    "remove-copies",  "reorder",        "cascade",         "overlap",          "in-place",
-    "bricks",         "prefetch",       "share-constants", "block-dependency", "skip-registers",
+inline constexpr std::array<std::string_view, 17> kOptimisationNames{
+    "fold-constants",  "simplify-graph",   "fuse-padding",   "fuse-activations", "reshape-layers", "remove-copies",
+    "reorder",         "cascade",          "overlap",        "in-place",         "bricks",         "prefetch",
+    "share-constants", "block-dependency", "skip-registers", "search-placement", "reuse-memory",
 };
 
 // All are on unless switched off. The result is right in every combination.

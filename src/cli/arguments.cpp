@@ -184,12 +184,17 @@ void addVelaFlags(CLI::App& app, CompileCommand& command) {
     app.add_flag_callback(std::string(flag.name),
                           [&command, flag] { command.options.disable.emplace_back(flag.text); });
   }
-  app.add_option_function<std::string>("--tensor-allocator", [note](const std::string& name) {
-    const Words names{"HillClimb", "Greedy", "LinearAlloc"};
-    if (std::ranges::count(names, name) == 0)
-      throw UsageError(formatText("There is no allocator '{}'. {}", name, suggestOneOf(name, names)));
-    if (name != names[0]) note({"--tensor-allocator", "Lateen has one allocator"});
-  });
+  app.add_option_function<std::string>(
+      "--tensor-allocator", [&disable = command.options.disable](const std::string& name) {
+        if (name == "Greedy") {
+          disable.emplace_back("search-placement");
+        } else if (name == "LinearAlloc") {
+          disable.insert(disable.end(), {"reuse-memory", "in-place", "overlap"});
+        } else if (name != "HillClimb") {
+          throw UsageError(formatText("There is no allocator '{}'. {}", name,
+                                      suggestOneOf(name, {"HillClimb", "Greedy", "LinearAlloc"})));
+        }
+      });
 }
 
 std::string boardListing() {

@@ -86,6 +86,13 @@ void squeeze(const PlacementProblem& problem, const ConflictGraph& conflicts, st
   if (std::ranges::all_of(order, isClear)) offsets = std::move(pushed);
 }
 
+std::vector<int64_t> placeEndToEnd(const PlacementProblem& problem) {
+  std::vector<int64_t> offsets;
+  int64_t end = 0;
+  for (const Block& block : problem.blocks) end = offsets.emplace_back(roundUp(end, block.alignment)) + block.size;
+  return offsets;
+}
+
 // Long-lived blocks first suits most networks. The other orders give a failed search a different start.
 std::vector<int32_t> packingOrder(const PlacementProblem& problem, int round) {
   std::vector<int32_t> order = blocksByStart(problem);
@@ -134,8 +141,13 @@ std::vector<int64_t> searchOffsets(const PlacementProblem& problem) {
 Placement place(const PlacementProblem& problem) {
   const PlacementProblem rounded = roundedToAlignment(problem);
   Placement placement;
-  placement.offsets =
-      countConflictingPairs(rounded) > kMostConflictingPairs ? placeInOneSweep(rounded) : searchOffsets(rounded);
+  if (!problem.reusesBytes) {
+    placement.offsets = placeEndToEnd(rounded);
+  } else if (problem.steps == 0 || countConflictingPairs(rounded) > kMostConflictingPairs) {
+    placement.offsets = placeInOneSweep(rounded);
+  } else {
+    placement.offsets = searchOffsets(rounded);
+  }
   placement.size = extentOf(problem, placement.offsets);
   placement.lowerBound = peakLiveBytes(problem);
   return placement;

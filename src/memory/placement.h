@@ -25,7 +25,8 @@ struct PlacementProblem {
   std::vector<Block> blocks;
   std::vector<Overlap> overlaps;  // at most one for a pair of blocks
   int64_t goodEnough = 0;         // the search stops at this size, or at its lower bound
-  int64_t steps = 2'000'000;      // the search's budget, in blocks looked at
+  int64_t steps = 2'000'000;      // the search's budget, in blocks looked at; with 0, it is first fit
+  bool reusesBytes = true;        // if not, the blocks lie end to end
 };
 
 struct Placement {

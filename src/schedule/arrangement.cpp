@@ -168,7 +168,8 @@ class Arranger {
   }
 
   Placement placeRegion(Region region) {
-    PlacementProblem problem{.steps = kPlacementSteps};
+    PlacementProblem problem{.steps = options_.optimisations.has(Optimisation::SearchPlacement) ? kPlacementSteps : 0,
+                             .reusesBytes = options_.optimisations.has(Optimisation::ReuseMemory)};
     IdVector<BufferId, int32_t> blockOf(workload_.uses.size(), -1);
     for (const BufferId id : workload_.uses.ids()) {
       if (!workload_.uses[id].isLive() || result_.layout.region(id) != region) continue;

@@ -1,0 +1,196 @@
+"""Whatever file it is given, the program answers clearly and leaves nothing half-made."""
+
+import io
+import os
+import random
+import resource
+import subprocess
+import zipfile
+
+import numpy as np
+import pytest
+
+from scripts.models.builder import ModelBuilder, pack, unpack
+from scripts.random_graphs.networks import random_model
+
+MUTATIONS = int(os.environ.get("LATEEN_MUTATIONS", "600"))
+
+
+def small_model():
+    """Tensors: 0 input, 1 weights, 2 bias, 3 the convolution's output, 4 the model's."""
+    b = ModelBuilder()
+    y = b.conv(b.input((1, 6, 6, 4)), 8, 3)
+    return b.build(b.op("ADD", [y, y], b.like(y)))
+
+
+def archive(member):
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w") as members:
+        members.writestr(member, "x")
+    return file.getvalue()
+
+
+def edge_tpu_model():
+    b = ModelBuilder()
+    x = b.input((4,))
+    return b.build(b.op("CUSTOM:edgetpu-custom-op", [x], b.like(x)))
+
+
+def refusal(lateen, file):
+    message = lateen(lateen.file(file), status=1).stderr
+    assert not (lateen.folder / "output").exists()
+    return message
+
+
+WRONG_FILES = {
+    "empty": b"",
+    "ONNX": b"\x08\x08\x12\x07pytorch\x1a\x052.1.0",
+    "Keras (HDF5)": b"\x89HDF\r\n\x1a\n" + bytes(64),
+    "Keras model": archive("model.weights.h5"),
+    "PyTorch file": archive("model/data.pkl"),
+    "pickle": b"\x80\x02\x8a\nl\xfc\x9cF\xf9 j\xa8P\x19.",
+    "zip archive": archive("model.tflite"),
+    "git lfs pull": b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 5\n",
+    "HTML page": b"\n\n<!DOCTYPE html>\n<html></html>",
+    "Edge TPU": edge_tpu_model(),
+    "cut short": small_model()[:-40],
+    "not a TFLite or TOSA model": b"hello, world",
+}
+
+
+@pytest.mark.parametrize("words", WRONG_FILES)
+def test_the_wrong_file_is_recognised(lateen, words):
+    assert words in refusal(lateen, WRONG_FILES[words])
+
+
+def test_a_compiled_model_is_pointed_to_inspect(lateen):
+    assert "lateen inspect" in refusal(lateen, lateen.compile(small_model()))
+
+
+@pytest.mark.parametrize(
+    ("table", "field", "value", "words"),
+    [
+        (lambda g: g.operators[1], "inputs", [3, 9], "refers to tensor 9"),
+        (lambda g: g.operators[1], "inputs", [3, 4], "cycle"),
+        (lambda g: g.operators[1], "inputs", [3], "can't have 1 inputs"),
+        (lambda g: g.operators[1], "inputs", [3, -1], "lacks its input 1"),
+        (lambda g: g.operators[1], "outputs", [0], "already has a value"),
+        (lambda g: g.operators[1], "opcodeIndex", 7, "code that is not in the file"),
+        (lambda g: g.operators[0].builtinOptions, "strideW", 0, "stride"),
+        (lambda g: g, "outputs", [-1], "refers to tensor -1"),
+        (lambda g: g.tensors[1], "shape", [8, 3, 3, 5], "takes 360 bytes, but it holds 288"),
+        (lambda g: g.tensors[1], "buffer", 99, "buffer 99"),
+        (lambda g: g.tensors[1], "buffer", 0, "holds no data"),
+        (lambda g: g.tensors[1], "externalBuffer", 1, "separate file"),
+        (lambda g: g.tensors[0], "shape", [1, -1, 6, 4], "fixed input shapes"),
+        (lambda g: g.tensors[0], "shape", [65536] * 4, "limit of 1024 MiB"),
+        (lambda g: g.tensors[0], "shape", [1] * 9, "at most 8"),
+        (lambda g: g.tensors[0].quantization, "scale", [float("nan")], "scale nan"),
+        (lambda g: g.tensors[0].quantization, "scale", [-1.0], "scale -1"),
+        (lambda g: g.tensors[0].quantization, "zeroPoint", [300], "zero point 300"),
+        (lambda g: g.tensors[1].quantization, "quantizedDimension", 3, "8 scales along axis 3"),
+    ],
+)
+def test_a_model_that_contradicts_itself_is_refused(lateen, table, field, value, words):
+    model = unpack(small_model())
+    setattr(table(model.subgraphs[0]), field, value)
+    assert words in refusal(lateen, pack(model))
+
+
+@pytest.mark.parametrize("scale", [[0.0], None])
+def test_an_operator_with_no_scale_stays_on_the_cpu(lateen, scale):
+    model = unpack(small_model())
+    model.subgraphs[0].tensors[0].quantization.scale = scale
+    assert "On the CPU: 1 x CONV_2D" in lateen(lateen.file(pack(model))).stdout
+
+
+class Repeated:
+    """One stored table that a list refers to again and again."""
+
+    def __init__(self, table):
+        self.table, self.position = table, None
+
+    def Pack(self, builder):
+        self.position = self.position or self.table.Pack(builder)
+        return self.position
+
+
+def test_limits_are_enforced_before_memory_is_spent(lateen, tmp_path):
+    model = unpack(small_model())
+    graph = model.subgraphs[0]
+    operators, graph.operators = graph.operators, [Repeated(graph.operators[1])] * 100_001
+    assert "limit of 100000" in refusal(lateen, pack(model))
+
+    graph.operators, graph.tensors[0].name = operators, "n" * 100_000
+    graph.tensors += [Repeated(graph.tensors[0])] * 10_000
+    assert "far more data" in refusal(lateen, pack(model))
+
+    with (huge := tmp_path / "huge.tflite").open("wb") as file:
+        file.truncate(513 << 20)
+    assert "limit of 512 MiB" in refusal(lateen, huge)
+
+
+def damaged(file, chance):
+    if chance.random() < 0.1:
+        return file[: chance.randrange(len(file))]
+    changed = bytearray(file)
+    if chance.random() < 0.5:
+        for _ in range(4):
+            changed[chance.randrange(len(file))] = chance.randrange(256)
+    else:  # one small number for another, which gets past the flatbuffer's own checks more often
+        words = np.frombuffer(changed, "<i4", len(file) // 4)
+        words[chance.choice(np.flatnonzero((words > 0) & (words < 64)))] = chance.choice([-1, 0, 1, 2, 3, 5, 9, 300])
+    return bytes(changed)
+
+
+def test_damaged_models_never_crash(lateen):
+    originals = [small_model(), *(random_model(seed, 3) for seed in range(MUTATIONS // 30))]
+    statuses = set()
+    for seed in range(MUTATIONS):
+        path = lateen.file(damaged(originals[seed % len(originals)], random.Random(seed)))
+        result = lateen(path, "--output-dir", path.parent / "output", status=None)
+        assert result.returncode in (0, 1), f"{path}: {result.stderr}"
+        assert (path.parent / "output").exists() == (result.returncode == 0)
+        statuses.add(result.returncode)
+    assert statuses == {0, 1}
+
+
+def test_damaged_compiled_models_never_crash(lateen):
+    original = lateen.file(small_model())
+    compiled = lateen.compile(original).read_bytes()
+    for seed in range(MUTATIONS // 4):
+        path = lateen.file(damaged(compiled, random.Random(seed)))
+        for arguments in (["inspect", path], ["verify", original, path]):
+            result = lateen(*arguments, status=None)
+            assert result.returncode in (0, 1), f"{arguments}: {result.stderr}"
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file()}
+
+
+def test_a_failed_write_spares_the_previous_output(lateen):
+    model = lateen.file(small_model())
+    compiled = lateen.compile(model, "--accelerator-config", "ethos-u55-32")
+    before = contents(compiled.parent)
+    command = [*lateen(model).args, "--output-dir", compiled.parent, "--report", "c"]
+
+    def allow_the_model_but_not_its_source():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (2 * compiled.stat().st_size,) * 2)
+
+    result = subprocess.run(
+        command, preexec_fn=allow_the_model_but_not_its_source, capture_output=True, text=True, check=False
+    )
+    assert result.returncode == 1
+    assert "can't be written" in result.stderr
+    assert contents(compiled.parent) == before
+
+    (compiled.parent / "model_model.h").mkdir()
+    assert "it is a folder" in lateen(*command[1:], status=1).stderr
+    assert contents(compiled.parent) == before
+    assert "can't be written" in lateen(model, "--output-dir", compiled / "below", status=1).stderr
+
+
+def test_a_missing_file_and_a_folder_are_named(lateen):
+    assert "no file 'absent.tflite'" in lateen("absent.tflite", status=1).stderr
+    assert "can't be read" in lateen(lateen.folder, status=1).stderr
