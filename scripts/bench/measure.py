@@ -52,6 +52,7 @@ class Comparison:
     """Each dictionary is by goal. A compiler that failed has no entry."""
 
     model: str
+    was_compiled: bool  # so there is nothing to compare
     ours: dict[str, Plan] = field(default_factory=dict)
     vela: dict[str, Plan] = field(default_factory=dict)
     node: Usage | None = None  # of the Performance command
@@ -81,7 +82,17 @@ def price(setup: Setup, compiled: Path, usage: Usage) -> Plan:
     facts = read_json([setup.lateen, "inspect", compiled, "--json", "--no-disassembly", *setup.system_flags])
     cpu_operators = [operator["type"] for operator in facts["cpuOperators"]]
     sram, arena, cycles, read_only = (facts[key] for key in ("sramBytes", "arenaBytes", "cycles", "readOnlyBytes"))
+    # A model's state takes room in the arena whether the compiler or the runtime places it.
+    arena += facts["unplacedVariableBytes"]
+    sram = sram if facts["system"]["dedicatedCache"] else arena
     return Plan(sram, arena, cycles, read_only, len(facts["parts"]), cpu_operators, usage)
+
+
+def is_compiled(setup: Setup, model: Path) -> bool:
+    try:
+        return bool(read_json([setup.lateen, "inspect", model, "--json", "--no-disassembly"])["parts"])
+    except CommandError:
+        return False  # compiling it will say what is wrong
 
 
 def compile_with_vela(setup: Setup, model: Path, goal: str, scratch: Path) -> Plan:
@@ -134,7 +145,9 @@ def compile_with_lateen(setup: Setup, model: Path, goal: str, scratch: Path, com
 
 
 def compare(setup: Setup, model: Path) -> Comparison:
-    comparison = Comparison(model.stem)
+    comparison = Comparison(model.stem, is_compiled(setup, model))
+    if comparison.was_compiled:
+        return comparison
     with tempfile.TemporaryDirectory() as scratch:
         for goal in GOALS:
             try:

@@ -109,6 +109,8 @@ def plan_table(figures: list[Figure], comparisons: list[Comparison]) -> str:
 def remarks(comparisons: list[Comparison]) -> Iterable[str]:
     for c in comparisons:
         yield from (f"**Lateen failed** on {c.model}, {fault}" for fault in c.faults)
+        if c.was_compiled:
+            yield f"{c.model} is left out: it is already compiled."
         if c.vela_fault:
             yield f"Vela failed on {c.model}: {c.vela_fault}"
         if c.complete and not c.uses_npu:

@@ -18,7 +18,7 @@ Bytes toCop2(ByteSpan first, int64_t sramBytes, bool separateIoRegions) {
       1,                                  // the entry's type: a command stream
       size + 40,                          // its length
       36,                                 // its metadata's length
-      0x5645554D,                         // the metadata's tag
+      0x4D554556,                         // "VEUM"
       1,                                  // version 1.0
       20,                                 // the length of the five words below
       load<uint32_t>(first.data() + 8),   // the accelerator's configuration

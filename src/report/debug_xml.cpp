@@ -56,14 +56,15 @@ std::string performanceTable(const Report& report) {
   const auto& memories = report.system.memories;
   const bool isOneKind = memories[0].kind == memories[1].kind;
   std::string heading = formatText(
-      R"("id","source_id","optimised_id","operator","name","staging_usage","op_cycles","npu_cycles","mac_count","{}_ac")",
+      R"("id","source_id","optimised_id","operator","name","staging_usage","op_cycles","npu_cycles","mac_count",)"
+      R"("shram_ac","{}_ac")",
       toString(memories[0].kind));
   if (!isOneKind) heading += formatText(R"(,"{}_ac")", toString(memories[1].kind));
   std::string rows;
   for (int32_t index = 0; index < std::ssize(report.operators); ++index) {
     const OperatorReport& op = report.operators[index];
     const auto [first, second] = op.trafficCycles;
-    rows += formatText("{0},{0},{0},{1},{2},{3},{4},{5},{6},{7}\n", debugId(index),
+    rows += formatText("{0},{0},{0},{1},{2},{3},{4},{5},{6},0,{7}\n", debugId(index),
                        csvCell(op.site == Site::Cpu ? "Passthrough" : op.type, true), csvCell(op.name, true),
                        op.sramBytes, op.cycles, op.computeCycles, op.macs,
                        isOneKind ? std::to_string(first + second) : formatText("{},{}", first, second));

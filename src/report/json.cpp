@@ -263,6 +263,7 @@ Json toJson(const Inspection& inspection, const System& system) {
                         {"system", systemJson(system)},
                         {"sramBytes", system.hasDedicatedCache() ? inspection.cacheBytes : inspection.arenaBytes},
                         {"arenaBytes", inspection.arenaBytes},
+                        {"unplacedVariableBytes", inspection.unplacedVariableBytes},
                         {"cacheBytes", inspection.cacheBytes},
                         {"readOnlyBytes", inspection.readOnlyBytes + inspection.commandBytes},
                         {"commandBytes", inspection.commandBytes},

@@ -102,6 +102,7 @@ std::string renderText(const Inspection& inspection, const System& system) {
            titledList("On the CPU", cpuOperators);
   }
   std::vector<std::vector<std::string>> rows{size("Arena", inspection.arenaBytes)};
+  if (inspection.unplacedVariableBytes > 0) rows.push_back(size("Variables, on top", inspection.unplacedVariableBytes));
   if (inspection.cacheBytes > 0) rows.push_back(size("Cache", inspection.cacheBytes));
   rows.push_back(size("Constants", inspection.readOnlyBytes));
   rows.push_back(size("Commands", inspection.commandBytes));

@@ -28,10 +28,24 @@ int64_t placedArenaBytes(const Model& model, const std::set<const Tensor*>& cach
     for (const TensorId id : graph.tensors.ids()) {
       const auto position = static_cast<size_t>(id.index);
       if (position >= offsets.size() || offsets[position] < 0 || caches.contains(&graph.tensors[id])) continue;
+      // Vela sometimes gives a constant an offset, which the runtime ignores.
+      if (!graph.tensors[id].data.empty()) continue;
       end = std::max(end, offsets[position] + graph.tensors[id].bytes());
     }
   }
   return end;
+}
+
+int64_t unplacedVariableBytes(const Model& model) {
+  int64_t bytes = 0;
+  for (size_t index = 0; index < model.subgraphs.size(); ++index) {
+    const Graph& graph = model.subgraphs[index];
+    for (const TensorId id : graph.tensors.ids()) {
+      const bool isPlaced = index < model.arenaOffsets.size() && model.arenaOffsets[index].at(id.index) >= 0;
+      if (graph.tensors[id].isVariable && !isPlaced) bytes += graph.tensors[id].bytes();
+    }
+  }
+  return bytes;
 }
 
 }  // namespace
@@ -90,6 +104,7 @@ Inspection inspectModel(const Model& model, const System& system, bool withText)
   });
   for (const auto& [data, size] : readOnlyData) inspection.readOnlyBytes += size;
   inspection.arenaBytes = placedArenaBytes(model, caches);
+  inspection.unplacedVariableBytes = unplacedVariableBytes(model);
   return inspection;
 }
 

@@ -33,6 +33,7 @@ struct InspectedCpuOperator {
 struct Inspection {
   std::optional<Accelerator> accelerator;  // none if nothing runs on an NPU
   int64_t arenaBytes = 0;                  // spanned by the tensors that the file places
+  int64_t unplacedVariableBytes = 0;       // state that the runtime adds to the arena
   int64_t cacheBytes = 0;                  // of a fast scratch tensor that is separate from the arena
   int64_t readOnlyBytes = 0;               // weights, records, tables and constants, without the commands
   int64_t commandBytes = 0;

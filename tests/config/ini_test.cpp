@@ -61,7 +61,7 @@ TEST(Ini, NamesTheLineAndTheRemedyOfAFault) {
            {"0.25", "0,25", 5, "no commas"},
            {"0.25", "0", 5, "Give a number"},
            {"=2000", "=-1", 11, "whole number"},
-           {"=OffChipFlash", "=OfChipFlash", 4, "Did you mean 'OffChipFlash'?"},
+           {"=OffChipFlash", "=OffChipFlsh", 4, "Did you mean 'OffChipFlash'?"},
            {"System_Config", "System_Confg", 1, "Did you mean [System_Config.Mine]?"},
            {"System_Config.Mine", "System_Config.Nine", 1, "Did you mean 'Nine'?"},
            {"inherit=Memory_Mode.Base", "inherit=Base", 10, "Did you mean 'Memory_Mode.Base'?"},

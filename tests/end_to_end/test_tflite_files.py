@@ -74,7 +74,7 @@ def test_the_schema_is_what_its_script_writes():
 
 def test_real_models_survive(lateen, shared):
     for path in sorted((shared / "models").glob("*.tflite")):
-        if path.stat().st_size > 400_000:
+        if path.stat().st_size > 400_000 or "ethos-u" in operator_names(path.read_bytes()):
             continue
         before, after = meaning(path.read_bytes()), meaning(on_cpu(lateen, path.read_bytes()))
         # Operators whose results nothing reads are removed, and the rest may be put in another valid order.

@@ -166,6 +166,9 @@ std::vector<int64_t> FilterOperands::biasValues() const {
 }
 
 std::vector<ChannelScale> FilterOperands::records() const {
+  for (const Tensor* tensor : {input, output}) {
+    require(tensor->quantization.perTensor(), kWindowTypes, "'{}' has no scale", tensor->name);
+  }
   const Quantization& quantization = weights->quantization;
   const std::vector<int64_t> biases = biasValues();
   require(quantization.perTensor() || quantization.scales.size() == biases.size(), kConstantFilter,
