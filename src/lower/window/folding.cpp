@@ -10,8 +10,8 @@
 namespace lateen {
 namespace {
 
-// From this depth on a layer fills the MAC array well enough, and gains more from being stored in bricks.
 constexpr int32_t kThinDepth = 16;
+constexpr int32_t kSliceDepth = 32;  // of the input channels that the MAC array takes at once
 // Smaller layers need not be run in stripes, so their rows may be laid side by side.
 constexpr int64_t kSmallLayerElements = 8192;
 
@@ -170,7 +170,8 @@ Layer withCheapestShape(Builder& builder, Layer layer) {
   if (layer.kernel.kind == KernelKind::Convolution) {
     const bool hasLongStride = std::max(window.stride.y, window.stride.x) > kMaxStride;
     const bool isThin = layer.input.shape[kChannelAxis] < kThinDepth || layer.output.shape[kChannelAxis] < 8;
-    if (hasLongStride || isThin) {
+    const bool leavesSliceUnfilled = window.taps.x > 1 && layer.input.shape[kChannelAxis] % kSliceDepth != 0;
+    if (hasLongStride || isThin || leavesSliceUnfilled) {
       Layer folded = withCheapestColumns(builder, layer);
       if (hasLongStride && gainsFromGathering(accelerator, layer, folded)) return withWindowsGathered(builder, layer);
       layer = std::move(folded);

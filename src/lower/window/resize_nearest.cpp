@@ -42,14 +42,22 @@ std::optional<Value> doubledResize(Builder& builder, const Value& input, const s
   if (input.shape[kRowAxis] == 1 || input.shape[kColumnAxis] == 1) return std::nullopt;
   for (int32_t factor = 2; factor <= kLargestDoubledFactor && factor < std::min(size.y, size.x); factor *= 2) {
     const int32_t skipped = skipsHalf ? factor / 2 : 0;
+    if (size.y + skipped > factor * input.shape[kRowAxis] || size.x + skipped > factor * input.shape[kColumnAxis])
+      continue;
     if (!picksAreEnlarged(rows, factor, skipped) || !picksAreEnlarged(columns, factor, skipped)) continue;
-    if (skipped == 1) return cropped(enlarged(builder, input, factor), 1, size);
-    Layer last{.input =
-                   cropped(enlarged(builder, input, factor / 2), skipped / 2, {(size.y + 1) / 2, (size.x + 1) / 2})};
-    last.output = builder.temporary(input.type, {input.shape[0], size.y, size.x, input.shape[3]});
-    last.kernel.window.upscale = Upscale::Nearest;
-    addAveragePool(builder, last);
-    return last.output;
+    const Value half = enlarged(builder, input, factor / 2).withZeroPoint(0);
+    const Value output = builder.temporary(input.type, {input.shape[0], size.y, size.x, input.shape[3]});
+    if (skipped == 1) {
+      // Half a pixel can't be cropped from the input, but a filter can pass it over.
+      Layer last = uniformDepthwise(half, output, {2, 2}, {0, 0, 0, 1}, {});
+      last.kernel.window.upscale = Upscale::Nearest;
+      addLayer(builder, std::move(last));
+    } else {
+      Layer last{.input = cropped(half, skipped / 2, {(size.y + 1) / 2, (size.x + 1) / 2}), .output = output};
+      last.kernel.window.upscale = Upscale::Nearest;
+      addAveragePool(builder, std::move(last));
+    }
+    return output;
   }
   return std::nullopt;
 }
