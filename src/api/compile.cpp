@@ -112,7 +112,7 @@ CompileResult compile(const SharedBytes& model, const CompileOptions& options, c
   CompilerOptions compilerOptions = checkedCompilerOptions(options, system);
   compilerOptions.progress = progress;
 
-  Model source = readModel(model);
+  Model source = readCompiledModel(model);
   rejectCompiled(source);
   Graph& main = source.subgraphs[0];
   if (source.format == ModelFormat::Tosa) compilerOptions.cpuOperatorTypes.clear();  // it has no CPU to fall back on
@@ -128,11 +128,16 @@ CompileResult compile(const SharedBytes& model, const CompileOptions& options, c
 
   CompileResult result{.report = compilation.report, .compiled = readOwnOutput(file)};
   Report& report = result.report;
-  if (options.verify) result.verification = verifyOwnOutput(source, result.compiled, compilation, options, progress);
-  if (isRaw) {
-    file = SharedBytes(writeRaw(compilation.graph, compilation.arenaOffsets,
+  const auto rawFile = [&] {
+    return SharedBytes(writeRaw(compilation.graph, compilation.arenaOffsets,
                                 {report.memory.arenaBytes, report.memory.cacheBytes, options.separateIoRegions}));
+  };
+  if (options.verify) {
+    // Only the raw form says where in their regions several inputs and outputs lie.
+    const Model verified = options.separateIoRegions ? readCompiledModel(rawFile(), &main) : result.compiled;
+    result.verification = verifyOwnOutput(source, verified, report, progress);
   }
+  if (isRaw) file = rawFile();
 
   report.network = networkName(options.name);
   report.commandLine = equivalentCommandLine(options, system);

@@ -4,7 +4,7 @@
 namespace lateen {
 
 InspectResult inspect(const SharedBytes& compiled, SystemSettings settings, bool withDisassembly) {
-  const Model model = readModel(compiled);
+  const Model model = readCompiledModel(compiled);
   if (const auto accelerator = compiledAccelerator(model)) {
     settings.accelerator = accelerator->name;
     if (settings.memoryMode.empty() && settings.board.empty()) {

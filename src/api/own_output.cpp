@@ -13,14 +13,10 @@ Model readOwnOutput(const SharedBytes& file) {
   }
 }
 
-Verification verifyOwnOutput(const Model& source, const Model& compiled, const Compilation& compilation,
-                             const CompileOptions& options, const Progress& progress) {
-  if (options.separateIoRegions && (compilation.graph.inputs.size() != 1 || compilation.graph.outputs.size() != 1)) {
-    failInput(
-        "With separate regions, only a model with one input and one output can be verified. Verify it without them.");
-  }
+Verification verifyOwnOutput(const Model& source, const Model& compiled, const Report& report,
+                             const Progress& progress) {
   VerifyOptions verifyOptions;
-  for (const OperatorReport& op : compilation.report.operators) verifyOptions.tolerance += op.errorBound;
+  for (const OperatorReport& op : report.operators) verifyOptions.tolerance += op.errorBound;
   if (progress) verifyOptions.progress = [&](double fraction) { progress("verify", fraction); };
   Verification verification = verifyModel(source, compiled, verifyOptions);
   if (verification.passed) return verification;

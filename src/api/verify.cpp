@@ -1,16 +1,18 @@
 #include "api/api.h"
 #include "formats/model_file.h"
 #include "formats/npy/npy.h"
+#include "formats/raw/reader.h"
 #include "report/format.h"
 
 namespace lateen {
 namespace {
 
-Model readOneOfTwo(const SharedBytes& file, std::string_view which) {
+// Given the original, it reads the compiled one.
+Model readOneOfTwo(const SharedBytes& file, const Graph* original) {
   try {
-    return readModel(file);
+    return readCompiledModel(file, original);
   } catch (const InputError& error) {
-    failInput("The {} model can't be read. {}", which, error.what());
+    failInput("The {} model can't be read. {}", original ? "compiled" : "original", error.what());
   }
 }
 
@@ -35,7 +37,8 @@ Verification verify(const SharedBytes& original, const SharedBytes& compiled, co
   constexpr int kMostRuns = 10'000;
   if (options.runs < 1 || options.runs > kMostRuns) failInput("Give a number of runs from 1 to {}.", kMostRuns);
   if (options.tolerance < 0) failInput("The tolerance is {}. Give 0 or more.", options.tolerance);
-  const Model source = readOneOfTwo(original, "original");
+  const Model source = readOneOfTwo(original, nullptr);
+  if (isRawOutput(original.span())) failInput("Raw output can't be the original. Give the original first.");
   const Graph& main = source.subgraphs[0];
   if (!inputs.empty() && inputs.size() != main.inputs.size()) {
     failInput("The model has {}, and there are {}. Give one for each input, in order.",
@@ -44,7 +47,7 @@ Verification verify(const SharedBytes& original, const SharedBytes& compiled, co
   for (size_t index = 0; index < inputs.size(); ++index) {
     options.inputs.push_back(inputElements(inputs[index], main.tensors[main.inputs[index]]));
   }
-  return verifyModel(source, readOneOfTwo(compiled, "compiled"), options);
+  return verifyModel(source, readOneOfTwo(compiled, &main), options);
 }
 
 }  // namespace lateen

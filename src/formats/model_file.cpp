@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/spelling.h"
+#include "formats/raw/reader.h"
 #include "formats/tflite/reader.h"
 #include "formats/tosa/reader.h"
 
@@ -20,8 +21,6 @@ bool holds(std::string_view text, std::string_view part) { return text.find(part
 std::string explainZip(std::string_view bytes) {
   if (holds(bytes, "data.pkl")) return formatText("This is a PyTorch file. {}", kFromPyTorch);
   if (holds(bytes, "model.weights.h5")) return formatText("This is a Keras model. {}", kFromKeras);
-  if (holds(bytes, "cmd_data.npy"))
-    return "This is a compiler's raw output. Give Lateen the model that it was made from.";
   return "This is a zip archive. Unpack it, and give Lateen the .tflite or .tosa file inside.";
 }
 
@@ -79,6 +78,10 @@ Model readModel(const SharedBytes& file) {
   Model model = readTflite(file);
   rejectEdgeTpu(model);
   return model;
+}
+
+Model readCompiledModel(const SharedBytes& file, const Graph* original) {
+  return isRawOutput(file.span()) ? readRaw(file, original) : readModel(file);
 }
 
 }  // namespace lateen

@@ -8,4 +8,7 @@ namespace lateen {
 // appears to be and how to get a model from it.
 Model readModel(const SharedBytes& file);
 
+// The same, and also raw output, whose inputs and outputs are those of `original`.
+Model readCompiledModel(const SharedBytes& file, const Graph* original = nullptr);
+
 }  // namespace lateen

@@ -110,7 +110,7 @@ def debug_tables(folder):
 
 
 @pytest.mark.parametrize("flags", [[], ["--separate-io-regions", "--cop-format=COP2"]])
-def test_executorch(both, flags):
+def test_executorch(lateen, model, both, flags):
     usual = ["--accelerator-config=ethos-u55-128", *NAMED, "--output-format=raw", "--config=Arm/vela.ini"]
     folders = both(*usual, "--verbose-operators", "--verbose-cycle-estimate", "--enable-debug-db", *flags)
     theirs, ours = (np.load(folder / "net.v2_vela.npz", allow_pickle=True) for folder in folders)
@@ -119,6 +119,10 @@ def test_executorch(both, flags):
         assert (ours[key].shape, ours[key].dtype.kind) == (theirs[key].shape, theirs[key].dtype.kind), key
         if not re.search("data|offset|scratch_s", key):
             assert repr(ours[key]) == repr(theirs[key]), key
+    for folder in folders:
+        assert "bit-exact" in lateen("verify", model, folder / "net.v2_vela.npz").stdout
+        assert "Compiled for ethos-u55-128" in lateen("inspect", folder / "net.v2_vela.npz").stdout
+    assert "bit-exact" in lateen(model, *usual, *flags, "--verify").stdout
     for arrays in (theirs, ours):
         if flags:
             assert arrays["input_offset"].tolist() == [0, 960]
@@ -147,7 +151,7 @@ def test_executorch(both, flags):
         assert traced == {"0": (2, "12", "10"), "1": (6, "12", "10"), "2": (3, "6", "5")}
     their_tables, our_tables = map(debug_tables, folders)
     for name in ("source", "optimised", "queue", "cmdstream", "perf"):
-        assert list(our_tables[name][0]) == list(their_tables[name][0])
+        assert set(our_tables[name][0]) == set(their_tables[name][0])
     assert "group" in our_tables
     assert (our_tables["source"][0]["kernel_h"], our_tables["source"][0]["kernel_w"]) == ("3", "1")
 

@@ -191,6 +191,8 @@ export interface Inspection {
   system: System;
   sramBytes: number;
   arenaBytes: number;
+  /** State that the runtime adds to the arena. */
+  unplacedVariableBytes: number;
   cacheBytes: number;
   readOnlyBytes: number;
   commandBytes: number;

@@ -57,13 +57,17 @@ Bytes fromColumnMajor(const NpyArray& array) {
 
 }  // namespace
 
-NpyArray readNpy(ByteSpan file) {
+ByteSpan npyData(ByteSpan file) {
   const std::string_view text(reinterpret_cast<const char*>(file.data()), file.size());
   if (file.size() < 12 || !text.starts_with(kNpyMagic)) failInput("not a .npy file; save the array with numpy.save");
-  const size_t start = file[6] == 1 ? 10 : 12;
   const size_t length = file[6] == 1 ? load<uint16_t>(&file[8]) : load<uint32_t>(&file[8]);
-  const std::string_view header = text.substr(start, length);
-  const ByteSpan data = file.subspan(start + header.size());
+  const ByteSpan rest = file.subspan(file[6] == 1 ? 10 : 12);
+  return rest.subspan(std::min(length, rest.size()));
+}
+
+NpyArray readNpy(ByteSpan file) {
+  const ByteSpan data = npyData(file);
+  const std::string_view header(reinterpret_cast<const char*>(file.data()), file.size() - data.size());
 
   const std::string_view code = npyField(header, "descr");
   constexpr std::array kTypes{DataType::Bool,   DataType::Int8,    DataType::UInt8,   DataType::Int16,

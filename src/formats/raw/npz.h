@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -14,5 +15,8 @@ struct NpzMember {
 
 // An uncompressed zip archive, as numpy.savez writes.
 Bytes writeNpz(const std::vector<NpzMember>& members);
+
+// Each member's bytes, by key. Throws InputError if the archive is damaged or compressed.
+std::map<std::string, ByteSpan> readNpz(ByteSpan file);
 
 }  // namespace lateen

@@ -3,12 +3,12 @@
 #include "base/error.h"
 #include "formats/npy/npy.h"
 #include "formats/raw/npz.h"
+#include "formats/raw/regions.h"
 
 namespace lateen {
 namespace {
 
 constexpr int kRawRank = 6;
-enum RawRegion : uint8_t { kReadOnlyRegion, kScratchRegion, kFastRegion, kInputRegion, kOutputRegion };
 
 // NumPy makes an empty list an array of floats.
 Bytes emptyListNpy() { return writeNpy({DataType::Float64, {0}, {}}); }

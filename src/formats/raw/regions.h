@@ -1,0 +1,9 @@
+#pragma once
+
+#include <cstdint>
+
+namespace lateen {
+
+enum RawRegion : uint8_t { kReadOnlyRegion, kScratchRegion, kFastRegion, kInputRegion, kOutputRegion, kRawRegions };
+
+}  // namespace lateen
