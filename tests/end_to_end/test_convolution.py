@@ -36,6 +36,11 @@ def test_depthwise(assert_exact, dtype):
     assert_exact(b.build(*outputs))
 
 
+def test_a_long_stride_over_one_channel(assert_exact):
+    b = ModelBuilder()
+    assert_exact(b.build(b.conv(b.input((1, 24, 5, 1)), 1, (3, 1), 4)), "--accelerator-config", "ethos-u55-32")
+
+
 def test_windows_beyond_the_registers(assert_exact):
     b = ModelBuilder(seed=3)
     tall, wide, long = b.input((1, 300, 1, 2)), b.input((1, 1, 400, 2)), b.input((1, 1, 70000, 1))

@@ -51,6 +51,7 @@ def test_uint8_by_odd_factors_is_exact(assert_exact, mode):
 def test_uint8_by_other_factors_is_off_by_one_or_on_the_cpu(assert_exact):
     b = ModelBuilder()
     x = b.input((1, 9, 8, 5), "uint8")
-    model = b.build(*(resize(b, "RESIZE_BILINEAR", x, size, MODES[2]) for size in [(54, 48), (14, 701)]))
+    cases = [(x, (54, 48)), (x, (14, 701)), (b.input((1, 40, 1, 16), "uint8"), (20, 12))]
+    model = b.build(*(resize(b, "RESIZE_BILINEAR", *case, MODES[2]) for case in cases))
     assert_exact(model, tolerance=1)
-    assert_exact(model, "--exact", cpu=["RESIZE_BILINEAR"] * 2)
+    assert_exact(model, "--exact", cpu=["RESIZE_BILINEAR"] * 3)

@@ -72,7 +72,7 @@ Value channelMaximum(Builder& builder, Value image) {
 }
 
 Value greatestOver(Builder& builder, const Value& input, const std::vector<bool>& reduced) {
-  const Value grouped = groupedForReduction(builder, input.withZeroPoint(0), reduced, false);
+  Value grouped = groupedForReduction(builder, input.withZeroPoint(0), reduced, false);
   const int32_t outer = grouped.shape[0];
   const int32_t inner = grouped.shape[kChannelAxis];
   const int32_t count = grouped.shape[kRowAxis] * grouped.shape[kColumnAxis];

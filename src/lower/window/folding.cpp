@@ -85,7 +85,8 @@ Layer withWindowsGathered(Builder& builder, Layer layer) {
   Weights weights = *layer.kernel.weights;
   weights.inputs *= rows.taps * columns.taps;
   weights.taps = {1, 1};
-  layer.input = builder.reshape(windows, {windows.shape[0], rows.outputs, columns.outputs, weights.inputs});
+  layer.input = builder.withAdjacentChannels(
+      builder.reshape(windows, {windows.shape[0], rows.outputs, columns.outputs, weights.inputs}));
   layer.kernel.window = {};
   layer.setWeights(std::move(weights));
   return layer;

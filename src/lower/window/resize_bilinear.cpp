@@ -14,13 +14,15 @@ namespace {
 
 constexpr Rule kBilinearRange{
     "bilinear-range",
-    "TFLite's 10-bit coordinates stay within the input. For int16, the factors are powers of two, up to 32.",
+    "TFLite's 10-bit coordinates stay within the input. For int16, the factors are powers of two, up to 32. For uint8, "
+    "the input's height and width sum to at most 8192.",
     "Resize by a power of two."};
 constexpr Rule kExactBilinear{"exact-bilinear",
                               "Under --exact, uint8 is resized by powers of two, or by small odd factors on both axes.",
                               "Quantise to int8, or leave out --exact to allow results that are off by one."};
 
 constexpr int32_t kFixedUnit = 1024;
+constexpr int32_t kLongestFloatSides = 8192;  // beyond which single precision loses the positions' fractions
 
 // Signed types step by a rounded 10-bit fraction, so their positions drift from the true ones.
 Sampling fixedPointSampling(ResizeAttributes mode, int32_t inputs, int32_t outputs) {
@@ -35,26 +37,40 @@ Sampling fixedPointSampling(ResizeAttributes mode, int32_t inputs, int32_t outpu
   return sampling;
 }
 
-// uint8 is resized in floating point: these are the true positions, or the nearest in 10 bits where those are finer.
-Sampling trueSampling(ResizeAttributes mode, int32_t inputs, int32_t outputs, bool& isRounded) {
-  const int32_t corner = mode.alignCorners && outputs > 1 ? 1 : 0;
-  const int64_t step = inputs - corner;
-  const int64_t unit = int64_t{2} * (outputs - corner);
-  const int64_t first = mode.halfPixelCentres ? step - (unit / 2) : 0;
-  const int64_t lowestUnit = unit / std::gcd(std::gcd(2 * step, first), unit);
-  Sampling sampling{.unit = static_cast<int32_t>(std::min<int64_t>(lowestUnit, kFixedUnit))};
-  isRounded = isRounded || lowestUnit > kFixedUnit;
+// uint8 is resized in floating point, at the true positions: (first + index * step) / unit, in lowest terms.
+struct TrueSteps {
+  TrueSteps(ResizeAttributes mode, int32_t inputs, int32_t outputs) {
+    const int32_t corner = mode.alignCorners && outputs > 1 ? 1 : 0;
+    step = int64_t{2} * (inputs - corner);
+    unit = int64_t{2} * (outputs - corner);
+    first = mode.halfPixelCentres ? (step - unit) / 2 : 0;
+    const int64_t divisor = std::gcd(std::gcd(step, first), unit);
+    for (int64_t* term : {&first, &step, &unit}) *term /= divisor;
+  }
+
+  int64_t first = 0;
+  int64_t step = 0;
+  int64_t unit = 1;
+};
+
+// Positions finer than 10 bits are rounded.
+Sampling trueSampling(const TrueSteps& steps, int32_t outputs) {
+  Sampling sampling{.unit = static_cast<int32_t>(std::min<int64_t>(steps.unit, kFixedUnit))};
   for (int32_t index = 0; index < outputs; ++index) {
-    const int64_t scaled = ((2 * step * index) + first) * sampling.unit;
-    sampling.positions.push_back(static_cast<int32_t>(divideDown(scaled + (unit / 2), unit)));
+    const int64_t scaled = (steps.first + (index * steps.step)) * sampling.unit;
+    sampling.positions.push_back(static_cast<int32_t>(divideDown(scaled + (steps.unit / 2), steps.unit)));
   }
   return sampling;
 }
 
-// Whether single precision rounds every result as exact arithmetic does: it is itself exact with few binary places, and
-// an odd denominator has no ties, so that its errors matter only if they reach half a step.
-bool floatsAgree(const Sampling& rows, const Sampling& columns, const Shape& input) {
-  const int64_t unit = int64_t{rows.unit} * columns.unit;
+// Whether single precision rounds every result as trueSampling() does: it is itself exact with few binary places, and
+// an odd denominator has no ties, so that its errors matter only if they reach half a step. An axis that only repeats
+// counts too, since floating point blends its equal neighbours all the same.
+bool floatsAgree(ResizeAttributes mode, const Shape& input, const Shape& output) {
+  const int64_t rows = TrueSteps(mode, input[kRowAxis], output[kRowAxis]).unit;
+  const int64_t columns = TrueSteps(mode, input[kColumnAxis], output[kColumnAxis]).unit;
+  const int64_t unit = rows * columns;
+  if (std::max(rows, columns) > kFixedUnit) return false;
   if (std::has_single_bit(static_cast<uint64_t>(unit))) return unit <= 1 << 15;
   const double error = 255.0 * (4.0 * (input[kRowAxis] + input[kColumnAxis]) + 16) / (1 << 24);
   return unit % 2 == 1 && error * 2 * static_cast<double>(unit) < 1;
@@ -74,9 +90,8 @@ void lowerResizeBilinear(Builder& builder, const Operator& op) {
     return;
   }
 
-  bool isRounded = false;
   const auto samplingAlong = [&](int axis) {
-    return input.type == DataType::UInt8 ? trueSampling(mode, input.shape[axis], distinct[axis], isRounded)
+    return input.type == DataType::UInt8 ? trueSampling({mode, input.shape[axis], distinct[axis]}, distinct[axis])
                                          : fixedPointSampling(mode, input.shape[axis], distinct[axis]);
   };
   const Sampling rows = samplingAlong(kRowAxis);
@@ -85,8 +100,10 @@ void lowerResizeBilinear(Builder& builder, const Operator& op) {
     require(condition, rule, "it leads from {} to {}", toString(input.shape), toString(shape));
   };
   requireSizes(canInterpolate(input.type, rows, columns), kBilinearRange);
-  if (input.type == DataType::UInt8 && (isRounded || !floatsAgree(rows, columns, input.shape))) {
-    requireSizes(!builder.options().exact && input.shape[kRowAxis] + input.shape[kColumnAxis] <= 8192, kExactBilinear);
+  const bool isUnsigned = input.type == DataType::UInt8;
+  requireSizes(!isUnsigned || input.shape[kRowAxis] + input.shape[kColumnAxis] <= kLongestFloatSides, kBilinearRange);
+  if (isUnsigned && !floatsAgree(mode, input.shape, shape)) {
+    requireSizes(!builder.options().exact, kExactBilinear);
     builder.noteInexact(1, "TFLite resizes uint8 in floating point, which rounds some results the other way");
   }
   const Value output = distinct == shape ? builder.result(op.outputs[0]) : builder.temporary(input.type, distinct);

@@ -46,7 +46,7 @@ std::optional<Value> doubledResize(Builder& builder, const Value& input, const s
       continue;
     if (!picksAreEnlarged(rows, factor, skipped) || !picksAreEnlarged(columns, factor, skipped)) continue;
     const Value half = enlarged(builder, input, factor / 2).withZeroPoint(0);
-    const Value output = builder.temporary(input.type, {input.shape[0], size.y, size.x, input.shape[3]});
+    Value output = builder.temporary(input.type, {input.shape[0], size.y, size.x, input.shape[3]});
     if (skipped == 1) {
       // Half a pixel can't be cropped from the input, but a filter can pass it over.
       Layer last = uniformDepthwise(half, output, {2, 2}, {0, 0, 0, 1}, {});
