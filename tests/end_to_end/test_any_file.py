@@ -9,11 +9,12 @@ import zipfile
 
 import numpy as np
 import pytest
+from ai_edge_litert import schema_py_generated as schema
 
 from scripts.models.builder import ModelBuilder, pack, unpack
 from scripts.random_graphs.networks import random_model
 
-MUTATIONS = int(os.environ.get("LATEEN_MUTATIONS", "600"))
+MUTATIONS = int(os.environ.get("LATEEN_MUTATIONS", "400"))
 
 
 def small_model():
@@ -104,6 +105,19 @@ def test_an_operator_with_no_scale_stays_on_the_cpu(lateen, scale):
     assert "On the CPU: 1 x CONV_2D" in lateen(lateen.file(pack(model))).stdout
 
 
+def test_a_bias_of_the_wrong_type_stays_on_the_cpu(lateen):
+    model = unpack(small_model())
+    model.subgraphs[0].tensors[2].type = schema.TensorType.UINT32
+    assert "the bias is uint32" in lateen(lateen.file(pack(model))).stdout
+
+
+def test_a_mean_with_one_scale_stays_on_the_cpu(lateen):
+    b = ModelBuilder()
+    x = b.input((1, 4, 4, 2))
+    model = b.build(b.op("MEAN", [x, [1, 2]], b.tensor((1, 2))))
+    assert "On the CPU: 1 x MEAN" in lateen(lateen.file(model)).stdout
+
+
 class Repeated:
     """One stored table that a list refers to again and again."""
 
@@ -143,11 +157,47 @@ def damaged(file, chance):
     return bytes(changed)
 
 
-def test_damaged_models_never_crash(lateen):
+def altered(file, chance):
+    """A sound flatbuffer in which one fact has changed."""
+    model = unpack(file)
+    graph = model.subgraphs[0]
+    op = chance.choice(graph.operators)
+    tensor = graph.tensors[chance.choice([*op.inputs, *op.outputs])]
+    shape, data = [int(extent) for extent in tensor.shape], model.buffers[tensor.buffer].data
+    number = chance.choice([-(2**31), -7, -1, 0, 1, 2, 3, 5, 17, 300, 70000, 2**31 - 1])
+    fields = [name for name, value in vars(op.builtinOptions or op).items() if isinstance(value, int | float)]
+    match chance.randrange(8):
+        case 0 if shape:
+            shape[chance.randrange(len(shape))] = chance.choice([0, 1, 2, 3, 5, 17])
+        case 1:
+            shape = chance.choice([[], shape[1:], shape[:-1], [1, *shape], [*shape, 1], shape[::-1]])
+        case 2:
+            tensor.type = chance.randrange(20)
+        case 3 if tensor.quantization:
+            scale = chance.choice([0, 1e-44, 1e-20, 1e-6, 1e4, 3e38])
+            tensor.quantization.scale = [scale] * len(tensor.quantization.scale)
+        case 4 if data is not None and len(data) % 4 == 0:
+            words = data.view("<i4").copy()
+            words[chance.randrange(len(words))] = number
+            model.buffers[tensor.buffer].data = words.view(np.uint8)
+        case 5 if op.builtinOptions and fields:
+            name = chance.choice(fields)
+            is_wide = any(word in name for word in ("stride", "dilation", "filter", "axis", "Mask", "alpha", "beta"))
+            setattr(op.builtinOptions, name, number if is_wide else number % 2)
+        case 6:
+            model.operatorCodes[op.opcodeIndex] = schema.OperatorCodeT(builtinCode=chance.randrange(160))
+        case _:
+            op.inputs = [chance.randrange(op.outputs[0] + 1) if chance.random() < 0.5 else i for i in op.inputs]
+    tensor.shape = shape
+    return pack(model)
+
+
+@pytest.mark.parametrize("change", [damaged, altered])
+def test_changed_models_never_crash(lateen, change):
     originals = [small_model(), *(random_model(seed, 3) for seed in range(MUTATIONS // 30))]
     statuses = set()
     for seed in range(MUTATIONS):
-        path = lateen.file(damaged(originals[seed % len(originals)], random.Random(seed)))
+        path = lateen.file(change(originals[seed % len(originals)], random.Random(seed)))
         result = lateen(path, "--output-dir", path.parent / "output", status=None)
         assert result.returncode in (0, 1), f"{path}: {result.stderr}"
         assert (path.parent / "output").exists() == (result.returncode == 0)
@@ -155,10 +205,11 @@ def test_damaged_models_never_crash(lateen):
     assert statuses == {0, 1}
 
 
-def test_damaged_compiled_models_never_crash(lateen):
+@pytest.mark.parametrize("form", ["tflite", "raw"])
+def test_damaged_compiled_models_never_crash(lateen, form):
     original = lateen.file(small_model())
-    compiled = lateen.compile(original).read_bytes()
-    for seed in range(MUTATIONS // 4):
+    compiled = next(lateen.compile(original, "--output-format", form).parent.glob("*_vela.*")).read_bytes()
+    for seed in range(MUTATIONS // 6):
         path = lateen.file(damaged(compiled, random.Random(seed)))
         for arguments in (["inspect", path], ["verify", original, path]):
             result = lateen(*arguments, status=None)

@@ -49,6 +49,8 @@ void requireQuantized(const Tensor& tensor) {
 void requireSameType(const Tensor& input, const Tensor& output) {
   requireQuantized(input);
   requireQuantized(output);
+  require(input.quantization.perTensor() == output.quantization.perTensor(), kWindowTypes,
+          "only one of '{}' and '{}' has a scale", input.name, output.name);
   require(input.type == output.type, kWindowTypes, "they are {} and {}", toString(input.type), toString(output.type));
 }
 
@@ -161,6 +163,7 @@ std::vector<int64_t> FilterOperands::biasValues() const {
   const int32_t outputs = weights->shape[outputAxis];
   if (bias == nullptr) return std::vector<int64_t>(outputs);
   require(bias->isConstant() && isInteger(bias->type), kConstantFilter, "the bias is not an integer constant");
+  require(isSigned(bias->type) && byteSize(bias->type) >= 4, kConstantFilter, "the bias is {}", toString(bias->type));
   require(bias->elements() == outputs, kWindowOperands, "{} outputs have {} biases", outputs, bias->elements());
   return bias->integers();
 }
