@@ -10,16 +10,18 @@ from ethosu.vela import vela
 from scripts.models.peers import PeerError
 
 ACCELERATORS = [f"ethos-{name}" for name in ("u55-32", "u55-64", "u55-128", "u55-256", "u65-256", "u65-512")]
+U85_ACCELERATORS = [f"ethos-u85-{macs}" for macs in (128, 256, 512, 1024, 2048)]
+SYSTEMS = {"u55": "Ethos_U55_High_End_Embedded", "u65": "Ethos_U65_High_End", "u85": "Ethos_U85_SYS_DRAM_Mid"}
 
 
 def memory_modes(accelerator: str) -> list[str]:
     """A U55 can't write through its second port, so it has no Dedicated_Sram."""
-    return ["Shared_Sram", "Sram_Only", *(["Dedicated_Sram"] if "u65" in accelerator else [])]
+    return ["Shared_Sram", "Sram_Only", *([] if "u55" in accelerator else ["Dedicated_Sram"])]
 
 
 def system_flags(accelerator: str, memory_mode: str = "Shared_Sram") -> list[str]:
-    """Arm's high-end system for the accelerator, in flags that Vela and Lateen both take."""
-    system = "Ethos_U65_High_End" if "u65" in accelerator else "Ethos_U55_High_End_Embedded"
+    """One of Arm's systems for the accelerator, in flags that Vela and Lateen both take."""
+    system = SYSTEMS[accelerator.split("-")[1]]
     return [
         *("--accelerator-config", accelerator, "--config", "Arm/vela.ini"),
         *("--system-config", system, "--memory-mode", memory_mode),

@@ -1,4 +1,4 @@
-#include "simulate/u55/footprint.h"
+#include "simulate/machine/footprint.h"
 
 #include <gtest/gtest.h>
 

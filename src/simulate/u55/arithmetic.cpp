@@ -6,16 +6,15 @@
 namespace lateen::u55::sim {
 
 Arithmetic::Arithmetic(const KernelStep& kernel, Operands operands) : kernel_(kernel), operands_(std::move(operands)) {
-  if (kernel.hasWeights()) splitInput();
+  if (kernel.hasWeights()) convolver_.emplace(kernel, operands_.input, kernel.output.shape, operands_.weights);
 }
 
 void Arithmetic::computeRow(int32_t y, std::span<int64_t> row) {
   if (kernel_.isElementwise()) {
     elementwiseRow(y, row);
-  } else if (kernel_.operation == Operation::Convolution) {
-    convolveRow(y, row);
-  } else if (kernel_.operation == Operation::Depthwise) {
-    depthwiseRow(y, row);
+  } else if (convolver_) {
+    kernel_.operation == Operation::Convolution ? convolver_->convolveRow(y, row) : convolver_->depthwiseRow(y, row);
+    applyRecords(row);
   } else {
     poolRow(y, row);
   }
@@ -26,6 +25,17 @@ void Arithmetic::checkAccumulators(std::span<const int64_t> sums) {
   uint64_t excess = 0;
   for (const int64_t sum : sums) excess |= static_cast<uint64_t>(sum + (int64_t{1} << (bits - 1))) >> bits;
   if (excess != 0) doubt_ = "what an accumulator does when it overflows";
+}
+
+void Arithmetic::applyRecords(std::span<int64_t> row) {
+  checkAccumulators(row);
+  const RoundingMode rounding = kernel_.rounding;
+  for (auto sum = row.begin(); sum != row.end();) {
+    for (const Record& record : operands_.records) {
+      *sum = scale(*sum + record.bias, record.factor, rounding);
+      ++sum;
+    }
+  }
 }
 
 void Arithmetic::poolRow(int32_t y, std::span<int64_t> row) {

@@ -2,24 +2,18 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
 
+#include "simulate/machine/convolver.h"
 #include "simulate/u55/step.h"
 
 // What each operation computes, up to the output's zero point.
 namespace lateen::u55::sim {
 
-// A feature map's values less its zero point, in NHWC order.
-struct Plane {
-  Hwc shape;
-  std::vector<int32_t> values;
-
-  [[nodiscard]] const int32_t* pixel(int32_t y, int32_t x) const {
-    return &values[((static_cast<size_t>(y) * shape.w) + x) * shape.c];
-  }
-};
+using machine::Plane;
 
 struct Record {
   int64_t bias = 0;
@@ -33,7 +27,6 @@ class Arithmetic {
     Plane input;
     Plane input2;
     std::span<const int16_t> weights;  // as unpackWeights() gives them
-    size_t filterSize = 0;
     std::vector<Record> records;
   };
 
@@ -45,12 +38,6 @@ class Arithmetic {
   [[nodiscard]] std::string_view doubt() const { return doubt_; }
 
  private:
-  // A convolution's padded input in digits of base 256, lowest first, so that products and their sums fit 16 and 32
-  // bits. One digit is enough for an 8-bit input.
-  void splitInput();
-  [[nodiscard]] const int16_t* digitsAt(size_t digit, int32_t y, int32_t x, Yx tap) const;
-  void convolveRow(int32_t y, std::span<int64_t> row);
-  void depthwiseRow(int32_t y, std::span<int64_t> row);
   void applyRecords(std::span<int64_t> row);
   void poolRow(int32_t y, std::span<int64_t> row);
   void elementwiseRow(int32_t y, std::span<int64_t> row);
@@ -82,8 +69,7 @@ class Arithmetic {
 
   const KernelStep& kernel_;
   Operands operands_;
-  Hwc paddedShape_;
-  std::vector<std::vector<int16_t>> digits_;
+  std::optional<machine::Convolver> convolver_;
   std::string_view doubt_;
 };
 

@@ -3,6 +3,8 @@
 #include <array>
 #include <string_view>
 
+#include "simulate/machine/descriptions.h"
+
 namespace lateen::u55::sim {
 namespace {
 
@@ -15,17 +17,9 @@ std::string_view operationName(Operation first, uint32_t index = 0, Operation la
   return operation <= static_cast<size_t>(last) ? kNames.at(operation) : "";
 }
 
-std::string describeMap(const FeatureMap& map) {
-  return formatText("{}x{}x{} {}int{}{}", map.shape.h, map.shape.w, map.shape.c, map.isSigned ? "" : "u",
-                    8 * map.elementBytes, map.bricks ? " NHCWB16" : "");
-}
+}  // namespace
 
-std::string describePlace(const ByteRange& range) {
-  return formatText("{} at {:#x}", range.region == kShram ? "SHRAM" : formatText("region {}", range.region),
-                    range.offset);
-}
-
-std::string describeOperand(const Command& command) {
+std::string describeOperand(const machine::Command<Opcode>& command) {
   const uint32_t parameter = command.parameter;
   switch (command.opcode) {
     case Opcode::OpPool:
@@ -48,26 +42,13 @@ std::string describeOperand(const Command& command) {
     case Opcode::Ifm2Scalar:
     case Opcode::ActivationMin:
     case Opcode::ActivationMax: return formatText("{}", static_cast<int16_t>(parameter));
-    default:
-      return hasData(command.opcode) ? formatText("{:#x}", (uint64_t{parameter} << 32U) | command.data)
-                                     : formatText("{}", parameter);
+    default: return {};
   }
-}
-
-}  // namespace
-
-std::string describe(const Command& command) {
-  const std::string_view name = toString(command.opcode);
-  if (name.empty()) return formatText("UNKNOWN_{:04X} {}", static_cast<int>(command.opcode), describeOperand(command));
-  return formatText("{} {}", name, describeOperand(command));
 }
 
 std::string describe(const KernelStep& kernel) {
   std::string text(operationName(kernel.operation));
-  if (!kernel.isElementwise()) text += formatText(" {}x{}", kernel.taps().y, kernel.taps().x);
-  if (kernel.stride != Yx{1, 1}) text += formatText(" stride {}x{}", kernel.stride.y, kernel.stride.x);
-  if (kernel.dilation != Yx{1, 1}) text += formatText(" dilation {}x{}", kernel.dilation.y, kernel.dilation.x);
-  if (kernel.upscale != UpscaleMode::None) text += " upscaled";
+  if (!kernel.isElementwise()) text += describeWindow(kernel);
   text += ", " + describeMap(kernel.input);
   if (kernel.input2) text += " and " + describeMap(*kernel.input2);
   if (kernel.scalar) text += formatText(" and {}", *kernel.scalar);

@@ -2,11 +2,13 @@
 
 #include <string>
 
-#include "simulate/u55/stream_reader.h"
+#include "simulate/machine/stream_reader.h"
+#include "simulate/u55/step.h"
 
 namespace lateen::u55::sim {
 
-std::string describe(const Command& command);
+// Empty for an operand that is a plain number or address.
+std::string describeOperand(const machine::Command<Opcode>& command);
 std::string describe(const KernelStep& kernel);
 std::string describe(const TransferStep& transfer);
 

@@ -1,10 +1,14 @@
 #pragma once
 
-#include "simulate/simulator.h"
+#include "simulate/u55/step.h"
+#include "target/system.h"
+#include "target/timeline.h"
+#include "target/traffic.h"
 
 namespace lateen::u55::sim {
 
-// Prices each step from its registers, and replays the stream on a Timeline.
-CycleEstimate estimateStream(const Payload& payload, System system);
+// Each prices a step from its registers, and adds its bytes to `traffic`.
+StepCost costOf(const System& system, const KernelStep& kernel, Traffic& traffic);
+StepCost costOf(const System& system, const TransferStep& transfer, Traffic& traffic);
 
 }  // namespace lateen::u55::sim

@@ -4,25 +4,10 @@
 #include <string_view>
 
 #include "base/integers.h"
+#include "simulate/machine/order_checker.h"
 
 namespace lateen::u55::sim {
 namespace {
-
-void checkMap(const FeatureMap& map, std::string_view name, bool isInput, HazardLog& log) {
-  // A stride is only used along an axis with more than one position.
-  const std::array strides{map.shape.h > 1 ? map.strideY : 0, map.shape.w > 1 ? map.strideX : 0,
-                           map.shape.c > 16 ? map.strideC : 0};
-  const int unit = map.bricks ? 16 : map.elementBytes;
-  int64_t allBits = strides[0] | strides[1] | strides[2];
-  if (isInput && allBits < 0) log.report(HazardKind::Unconfirmed, "the {} has a negative stride", name);
-  for (const FeatureMap::Tile& tile : map.tiles) allBits |= tile.base;
-  if (allBits % unit != 0) {
-    log.report(HazardKind::Alignment, "the {}'s bases and strides must be multiples of {}", name, unit);
-  }
-  if (isInput && map.elementBytes == 4 && map.zeroPoint != 0) {
-    log.report(HazardKind::RegisterLimit, "the 32-bit {} has a zero point", name);
-  }
-}
 
 void checkWindow(const KernelStep& kernel, HazardLog& log) {
   const Yx extent = kernel.extent;
@@ -163,9 +148,9 @@ void checkWeightRanges(int cores, const KernelStep& kernel, HazardLog& log) {
 
 void checkRules(const Accelerator& accelerator, const KernelStep& kernel, HazardLog& log) {
   const Geometry geometry = geometryOf(accelerator);
-  checkMap(kernel.input, "input", true, log);
-  if (kernel.input2) checkMap(*kernel.input2, "second input", true, log);
-  checkMap(kernel.output, "output", false, log);
+  machine::checkMap(kernel.input, "input", true, log);
+  if (kernel.input2) machine::checkMap(*kernel.input2, "second input", true, log);
+  machine::checkMap(kernel.output, "output", false, log);
   checkWindow(kernel, log);
   checkTypes(kernel, log);
   checkScaling(kernel, log);

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/integers.h"
+#include "simulate/machine/convolver.h"
 #include "weights/decoder.h"
 
 namespace lateen::u55::sim {
@@ -76,7 +77,7 @@ class CoreUnpacker {
   // For one micro-block of channels.
   void placeSubKernel(std::vector<int16_t>& weights, Yx start, Yx size, Span channels, Span inputs) {
     const int32_t group = layout_.isDepthwise ? 1 : 8;
-    const size_t channelStride = layout_.isDepthwise ? 1 : layout_.filterSize();
+    const size_t channelStride = layout_.isDepthwise ? 1 : machine::filterSize(layout_.taps, layout_.inputs);
     const auto tapStride = static_cast<size_t>(layout_.isDepthwise ? layout_.outputs : layout_.inputs);
     for (int32_t index = 0; index < roundUp(size.y * size.x, layout_.tapMultiple); ++index) {
       const int32_t tap = ((start.y + (index / size.x)) * layout_.taps.x) + start.x + (index % size.x);
@@ -118,16 +119,13 @@ WeightLayout::WeightLayout(const Accelerator& accelerator, const KernelStep& ker
   if (isDepthwise) tapMultiple = 4;
 }
 
-size_t WeightLayout::filterSize() const { return roundUp(static_cast<size_t>(taps.y) * taps.x * inputs, 8); }
-
-std::vector<int16_t> unpackWeights(const WeightLayout& layout, const std::array<Bytes, 2>& streams) {
+std::vector<int16_t> unpackWeights(const WeightLayout& layout, const std::vector<Bytes>& streams) {
   std::vector<int16_t> weights;
   for (int32_t core = 0; core < layout.cores; ++core) {
     CoreUnpacker unpacker(layout, core);
     unpacker.decode(streams.at(core));
     // Only now is the size known to be within reason.
-    weights.resize(layout.isDepthwise ? static_cast<size_t>(layout.taps.y) * layout.taps.x * layout.outputs
-                                      : layout.filterSize() * roundUp(layout.outputs, 4));
+    weights.resize(machine::weightCount(layout.taps, layout.inputs, layout.outputs, layout.isDepthwise));
     unpacker.place(weights);
   }
   return weights;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <compare>
 #include <cstdint>
 #include <vector>
@@ -14,8 +13,6 @@ namespace lateen::u55::sim {
 struct WeightLayout {
   WeightLayout(const Accelerator& accelerator, const KernelStep& kernel);
 
-  // A filter's weights, padded with zeros to suit vector instructions.
-  [[nodiscard]] size_t filterSize() const;
   auto operator<=>(const WeightLayout&) const = default;
 
   int32_t outputs;
@@ -31,9 +28,8 @@ struct WeightLayout {
   bool partKernelFirst;
 };
 
-// A convolution's weights by output channel, tap and input channel, with filters of zeros up to a multiple of four.
-// A depthwise kernel's by tap and channel. Throws InputError unless each core's stream holds exactly its weights,
-// with zeros in the padding.
-std::vector<int16_t> unpackWeights(const WeightLayout& layout, const std::array<Bytes, 2>& streams);
+// In the order that Convolver takes. Throws InputError unless each core's stream holds exactly its weights, with zeros
+// in the padding.
+std::vector<int16_t> unpackWeights(const WeightLayout& layout, const std::vector<Bytes>& streams);
 
 }  // namespace lateen::u55::sim

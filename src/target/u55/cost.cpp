@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/integers.h"
+#include "target/pricing.h"
 #include "target/u55/registers.h"
 
 // A kernel is a pipeline: fetch, MAC array, output unit, write. It runs at the pace of its slowest stage or port, and
@@ -13,34 +14,10 @@ namespace {
 constexpr double kKernelStartCycles = 4;
 constexpr double kDrainCycles = 8;  // the least that waiting for the previous kernel's last write costs
 constexpr double kTransferStartCycles = 8;
-constexpr double kMacStepCycles = 4;           // for one micro-block against one set of weights
-constexpr double kWeightLoadCycles = 4;        // for each output channel of such a set
-constexpr double kBlocksInFlight = 4;          // over which a memory's latency is spread
-constexpr double kRecordBytesInFlight = 256;   // likewise
-constexpr double kMostCycles = 1099511627776;  // keeps sums of steps from overflowing, whatever the registers hold
-
-int64_t wholeCycles(double cycles) { return static_cast<int64_t>(std::min(cycles, kMostCycles) + 0.999); }
-
-double cyclesPerByte(const System& system, Port port) {
-  const Memory& memory = system.memories[port];
-  const double busBytes = system.accelerator.family == NpuFamily::U55 ? 8 : 16;
-  return 1 / (busBytes * memory.portsUsed * memory.clockScale);
-}
-
-// An extent, cut into pieces of one size and perhaps a smaller last one.
-struct AxisCut {
-  AxisCut(int32_t extent, int32_t piece) : size(std::min(extent, piece)), whole(extent / size), rest(extent % size) {}
-
-  [[nodiscard]] int32_t count() const { return whole + (rest > 0 ? 1 : 0); }
-  template <typename Measure>
-  [[nodiscard]] double sum(Measure measure) const {
-    return (whole * static_cast<double>(measure(size))) + (rest > 0 ? static_cast<double>(measure(rest)) : 0);
-  }
-
-  int32_t size;
-  int32_t whole;
-  int32_t rest;
-};
+constexpr double kMacStepCycles = 4;          // for one micro-block against one set of weights
+constexpr double kWeightLoadCycles = 4;       // for each output channel of such a set
+constexpr double kBlocksInFlight = 4;         // over which a memory's latency is spread
+constexpr double kRecordBytesInFlight = 256;  // likewise
 
 class KernelPricer {
  public:
@@ -184,10 +161,6 @@ class KernelPricer {
       cycles = perPass;
     }
     return std::max(cycles, load_.usesTable ? 1.0 : 0.0) / cores_;
-  }
-
-  static double storedElements(const MapTraffic& map, const Hwc& shape) {
-    return static_cast<double>(shape.h) * shape.w * (map.bricks ? roundUp(shape.c, 16) : shape.c);
   }
 
   // Each block fetches a whole window for each sub-kernel, and a convolution's does so for each group of channels.

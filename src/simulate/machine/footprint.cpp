@@ -1,4 +1,4 @@
-#include "simulate/u55/footprint.h"
+#include "simulate/machine/footprint.h"
 
 #include <algorithm>
 #include <span>
@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "base/integers.h"
 
-namespace lateen::u55::sim {
+namespace lateen::machine {
 namespace {
 
 Lattice makeLattice(int64_t start, int64_t run, std::array<Lattice::Axis, 3> axes) {
@@ -102,6 +102,10 @@ Footprint::Footprint(const RegionLayout& layout, const FeatureMap& map, const Bo
   }
 }
 
+Footprint::Footprint(const RegionLayout& layout, const ByteRange& range, Lattice::Axis inner, Lattice::Axis outer)
+    : lattices_{makeLattice(layout.at(range.region).origin + range.offset, range.size, {inner, outer, {}})},
+      count_(1) {}
+
 bool Footprint::liesWithin(const Region& region) const {
   return std::ranges::all_of(std::span(lattices_).first(count_), [&](const Lattice& lattice) {
     return lattice.start >= region.origin && lattice.end <= region.origin + region.size;
@@ -127,4 +131,4 @@ bool Footprint::overlapsItself(int64_t& effort) const {
   return false;
 }
 
-}  // namespace lateen::u55::sim
+}  // namespace lateen::machine

@@ -3,12 +3,12 @@
 #include <array>
 #include <cstdint>
 
-#include "simulate/u55/step.h"
+#include "simulate/machine/parts.h"
 
 // Which bytes a step touches, exactly, whatever its tiles, strides and bricks.
-namespace lateen::u55::sim {
+namespace lateen::machine {
 
-// Where each region, and then SHRAM, lies in one space of addresses.
+// Where each region, and then the NPU's own memory, lies in one space of addresses.
 struct Region {
   int64_t origin = 0;
   int64_t size = 0;
@@ -35,6 +35,9 @@ class Footprint {
   Footprint() = default;
   Footprint(const RegionLayout& layout, const ByteRange& range);
   Footprint(const RegionLayout& layout, const FeatureMap& map, const Box& box);
+  Footprint(const RegionLayout& layout, const FeatureMap& map) : Footprint(layout, map, map.whole()) {}
+  // The range, repeated along two axes.
+  Footprint(const RegionLayout& layout, const ByteRange& range, Lattice::Axis inner, Lattice::Axis outer);
 
   [[nodiscard]] bool liesWithin(const Region& region) const;
   // Both use up `effort`, and throw InputError if a stream's strides are so tangled that none is left.
@@ -46,4 +49,4 @@ class Footprint {
   size_t count_ = 0;
 };
 
-}  // namespace lateen::u55::sim
+}  // namespace lateen::machine

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "simulate/u85/step.h"
+#include "target/system.h"
+#include "target/timeline.h"
+#include "target/traffic.h"
+
+namespace lateen::u85::sim {
+
+// Each prices a step from its registers, and adds its bytes to `traffic`.
+StepCost costOf(const System& system, const KernelStep& kernel, Traffic& traffic);
+StepCost costOf(const System& system, const TransferStep& transfer, Traffic& traffic);
+
+}  // namespace lateen::u85::sim

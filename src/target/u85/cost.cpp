@@ -1,0 +1,284 @@
+#include "target/u85/cost.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "target/pricing.h"
+
+// A kernel is a pipeline: fetch, MAC array, output unit, write. It runs at the pace of its slowest stage, channel or
+// port, and takes one block's way through the other stages on top. docs/simulator.md explains each term.
+namespace lateen::u85 {
+namespace {
+
+constexpr double kKernelStartCycles = 4;
+constexpr double kDrainCycles = 8;  // the least that waiting for the previous kernel's last write costs
+constexpr double kTransferStartCycles = 8;
+constexpr double kMacStepCycles = 4;          // for one micro-block against one set of weights
+constexpr double kWeightLoadCycles = 4;       // for each output channel of such a set, with one decoder
+constexpr double kBlocksInFlight = 4;         // over which a memory's latency is spread
+constexpr double kRecordBytesInFlight = 256;  // likewise
+constexpr double kDivisionCycles = 33;
+constexpr double kBusUse = 0.8;  // the share of the possible requests that are in flight, and of their time that counts
+
+// Each reads or writes through a buffer of its own, which limits the bytes that it has in flight.
+enum class Channel : uint8_t { Transfer, Stream, Weights, FastWeights, Input, Records, Output };
+constexpr size_t kChannels = 7;
+
+size_t sizeIndex(const System& system) {
+  return std::countr_zero(static_cast<uint32_t>(system.accelerator.macs / 128));
+}
+
+double channelCyclesPerByte(const System& system, Port port, Channel channel) {
+  static constexpr std::array<std::array<double, 6>, 5> kBufferWords{{{64, 64, 128, 128, 104, 16},
+                                                                      {104, 104, 128, 128, 128, 16},
+                                                                      {128, 128, 256, 256, 128, 16},
+                                                                      {256, 256, 416, 208, 256, 16},
+                                                                      {256, 256, 512, 256, 256, 16}}};
+  const Memory& memory = system.memories[port];
+  const bool isWrite = channel == Channel::Output;
+  const int requests = isWrite ? memory.maxWrites : memory.maxReads;
+  double bytesInFlight = requests > 0 ? kBusUse * requests * memory.portsUsed * memory.burstLength : kMostCycles;
+  if (!isWrite)
+    bytesInFlight = std::min(bytesInFlight, 16 * kBufferWords[sizeIndex(system)][static_cast<size_t>(channel)]);
+  return std::max(cyclesPerByte(system, port),
+                  (isWrite ? memory.writeLatency : memory.readLatency) / (kBusUse * bytesInFlight));
+}
+
+class KernelPricer {
+ public:
+  KernelPricer(const System& system, const KernelLoad& load)
+      : system_(system),
+        load_(load),
+        rows_(load.output.shape.h, load.block.h),
+        columns_(load.output.shape.w, load.block.w),
+        channelGroups_(divideUp(load.output.shape.c, load.block.c)),
+        positions_(static_cast<double>(rows_.count()) * columns_.count()),
+        tapRows_(load.taps.y, 8 / load.dilation.y),
+        tapColumns_(load.taps.x, 8 / load.dilation.x) {}
+
+  [[nodiscard]] StepCost price() const {
+    std::array<double, 2> traffic{};
+    std::array<double, kChannels> channels{};
+    double readLatency = 0;
+    forEachFlow([&](Channel channel, Port port, double /*bytes*/, double busBytes) {
+      traffic[port] += busBytes * cyclesPerByte(system_, port);
+      channels[static_cast<size_t>(channel)] += busBytes * channelCyclesPerByte(system_, port, channel);
+      if (channel == Channel::Input || channel == Channel::Stream)
+        readLatency = std::max<double>(readLatency, system_.memories[port].readLatency);
+    });
+    const double blocks = positions_ * channelGroups_;
+    const double writeLatency = load_.writesOutput ? system_.memories[load_.output.port].writeLatency : 0;
+    const double mac = usesMacs() ? macCycles() : 0;
+    const double output = !load_.writesOutput ? 0
+                                              : outputCyclesPerElement() *
+                                                    (usesMacs() ? static_cast<double>(load_.output.shape.elements())
+                                                                : storedElements(load_.output, load_.output.shape));
+    const double records = static_cast<double>(load_.recordBytes) * positions_ *
+                           system_.memories[load_.recordPort].readLatency / kRecordBytesInFlight;
+    const double issue = ((blocks * std::max(readLatency, writeLatency)) + mac + output) / kBlocksInFlight;
+    const double pace = std::max({mac, output, records, issue});
+    const double busiest = std::max({traffic[0], traffic[1], std::ranges::max(channels)});
+
+    // Elementwise results stream out as their operands come in; other kernels pass whole blocks from stage to stage.
+    const double firstFetch =
+        kDrainCycles +
+        (usesMacs() ? readLatency + (channels[static_cast<size_t>(Channel::Input)] / blocks / inputSlices()) : 0);
+    const double lastBlock = usesMacs() ? std::min(mac, output) / blocks : 0;
+    const int64_t overlapped = wholeCycles(std::max(pace + lastBlock, busiest) + kKernelStartCycles);
+    const int64_t alone = wholeCycles(std::max(firstFetch + pace + lastBlock, busiest) + kKernelStartCycles);
+    return {.cycles = alone,
+            .compute = wholeCycles(std::max(mac, output)),
+            .traffic = {wholeCycles(traffic[0]), wholeCycles(traffic[1])},
+            .ramp = alone - overlapped};
+  }
+
+  // Calls visit(channel, port, bytes, bytes with the unused parts of bursts).
+  template <typename Visit>
+  void forEachFlow(Visit visit) const {
+    const auto visitMap = [&](Channel channel, const MapTraffic& map, const Hwc& block, double elements) {
+      visit(channel, map.port, elements * map.elementBytes,
+            elements * busBytesPerElement(map, block, channel == Channel::Output));
+    };
+    // An operand that is broadcast is fetched once for each block that uses it.
+    const auto visitOperand = [&](const MapTraffic& map) {
+      const Hwc& shape = load_.output.shape;
+      const Hwc fetched{map.shape.h > 1 ? shape.h : rows_.count(), map.shape.w > 1 ? shape.w : columns_.count(),
+                        map.shape.c > 1 ? shape.c : channelGroups_};
+      visitMap(Channel::Stream, map, load_.block, storedElements(map, fetched));
+    };
+    if (usesMacs() || load_.work == Work::Resize) {
+      const Hwc window = inputBlock();
+      const int32_t repeats = tapRows_.count() * tapColumns_.count() * (readsAllChannels() ? channelGroups_ : 1);
+      visitMap(usesMacs() ? Channel::Input : Channel::Stream, load_.input, window,
+               storedElements(load_.input, {window.h, window.w, load_.input.shape.c}) * positions_ * repeats);
+    } else {
+      visitOperand(load_.input);
+    }
+    if (load_.input2 && load_.work == Work::MatMul) {
+      visitMap(Channel::Stream, *load_.input2, {1, load_.block.c, sliceDepth()},
+               storedElements(*load_.input2, load_.input2->shape) * columns_.count());
+    } else if (load_.input2) {
+      visitOperand(*load_.input2);
+    }
+    for (int index = 0; index < load_.chainedCount; ++index) {
+      if (const auto& other = load_.chained[index].other) visitOperand(*other);
+    }
+    if (load_.writesOutput)
+      visitMap(Channel::Output, load_.output, load_.block, storedElements(load_.output, load_.output.shape));
+    const auto visitStream = [&](Channel channel, Port port, int64_t size) {
+      if (const double bytes = static_cast<double>(size) * positions_; size > 0) visit(channel, port, bytes, bytes);
+    };
+    visitStream(load_.fastDecoder ? Channel::FastWeights : Channel::Weights, load_.weightPort, load_.weightBytes);
+    visitStream(Channel::Records, load_.recordPort, load_.recordBytes);
+  }
+
+ private:
+  [[nodiscard]] bool usesMacs() const { return load_.work < Work::Resize; }
+  [[nodiscard]] bool readsAllChannels() const { return load_.work <= Work::MatMul || load_.work == Work::ReduceSum; }
+  [[nodiscard]] int32_t sliceDepth() const {
+    if (load_.partKernelFirst) return 16;
+    if (load_.sparse) return load_.input.elementBytes == 1 ? 128 : 64;
+    return load_.input.elementBytes == 4 || (system_.accelerator.macs <= 256 && load_.microBlock.c == 16) ? 32 : 64;
+  }
+  [[nodiscard]] int32_t inputSlices() const {
+    return readsAllChannels() ? divideUp(load_.input.shape.c, sliceDepth()) : 1;
+  }
+
+  // What one job reads.
+  [[nodiscard]] Hwc inputBlock() const {
+    const Hwc& shape = load_.input.shape;
+    const auto extent = [&](int32_t outputs, int32_t stride, int32_t taps, int32_t dilation, int32_t whole,
+                            int32_t wholeOutput) {
+      if (load_.work == Work::Resize)
+        return static_cast<int32_t>(std::min<int64_t>(whole, (int64_t{outputs} * whole / wholeOutput) + 1));
+      return std::min(whole, divideUp(((outputs - 1) * stride) + ((taps - 1) * dilation) + 1, load_.upscaled ? 2 : 1));
+    };
+    return {extent(rows_.size, load_.stride.y, tapRows_.size, load_.dilation.y, shape.h, load_.output.shape.h),
+            extent(columns_.size, load_.stride.x, tapColumns_.size, load_.dilation.x, shape.w, load_.output.shape.w),
+            readsAllChannels() ? sliceDepth() : load_.block.c};
+  }
+
+  // Over all sub-kernels, when the MAC array takes `tapsAtOnce` taps in a step.
+  [[nodiscard]] double tapSteps(int32_t tapsAtOnce, int32_t least = 1) const {
+    return tapRows_.sum([&](int32_t height) {
+      return tapColumns_.sum([&](int32_t width) { return std::max(least, divideUp(height * width, tapsAtOnce)); });
+    });
+  }
+
+  [[nodiscard]] double macCycles() const {
+    const Hwc& micro = load_.microBlock;
+    const int bytes = load_.input.elementBytes;
+    const int32_t slice = std::min(load_.input.shape.c, sliceDepth());
+    double stepCycles = kMacStepCycles;
+    double leastCycles = kWeightLoadCycles * micro.c / geometryOf(system_.accelerator).weightDecoders;
+    double steps = 0;
+    if (load_.work == Work::Pool) {
+      steps = tapSteps(1, 4) * bytes;
+      leastCycles = 0;
+    } else if (load_.work == Work::Depthwise) {
+      steps = tapSteps(4);
+      stepCycles *= bytes;
+    } else if (load_.partKernelFirst) {
+      steps = tapSteps(bytes == 1 ? 4 : 2) * divideUp(slice, 8) * inputSlices();
+    } else {
+      steps = tapSteps(1) * inputSlices() * bytes;
+      stepCycles = divideUp(slice, 8);
+    }
+    // With one micro-block in the plane, each tap waits for the accumulator that the one before it is writing.
+    if (rows_.size <= micro.h && columns_.size <= micro.w && load_.taps != Yx{1, 1} && load_.weightBytes > 0)
+      leastCycles += 2;
+    const double plane = rows_.sum([&](int32_t height) {
+      return columns_.sum([&](int32_t width) {
+        return std::max(leastCycles, stepCycles * divideUp(height, micro.h) * divideUp(width, micro.w));
+      });
+    });
+    return steps * plane * divideUp(load_.output.shape.c, micro.c) / (load_.sparse ? 2 : 1);
+  }
+
+  // The output unit has a lane for each 64 MACs, and each operation of a chain is a pass through it. In the larger
+  // sizes, wide results are held up by its buffer instead.
+  [[nodiscard]] double passCycles(Work work, bool isBinary, int inputBytes, int resultBytes, bool isChained) const {
+    if (work == Work::Divide) return kDivisionCycles;
+    const int macs = system_.accelerator.macs;
+    const double lane = 64.0 / macs;
+    if (work == Work::Resize) return lane * inputBytes;
+    if (isChained && std::max(inputBytes, resultBytes) == 4) return 2 * lane;
+    const double buffer = resultBytes / (macs == 2048 ? 32.0 : 16.0);
+    return std::max(buffer, resultBytes == 8 || (isBinary && inputBytes == 4) ? 2 * lane : lane);
+  }
+
+  [[nodiscard]] double outputCyclesPerElement() const {
+    const bool isBinary = !usesMacs() && (load_.input2 || load_.scalarInput2);
+    int bytes = load_.chainedCount > 0 ? load_.firstResultBytes : load_.output.elementBytes;
+    double cycles = passCycles(load_.work, isBinary, load_.input.elementBytes, bytes, load_.chainedCount > 0);
+    for (int index = 0; index < load_.chainedCount; ++index) {
+      const ChainedLoad& next = load_.chained[index];
+      cycles += passCycles(next.work, next.isBinary, bytes, next.resultBytes, index + 1 < load_.chainedCount);
+      bytes = next.resultBytes;
+    }
+    // Moving values across a micro-block's width halves the rate.
+    const Transposition order = load_.transposition;
+    const bool crosses = load_.reversal == Reversal::Width || order == Transposition::Whc ||
+                         order == Transposition::Wch || order == Transposition::Cwh;
+    return std::max(cycles, crosses ? 128.0 / system_.accelerator.macs : 0);
+  }
+
+  // A run of adjacent bytes that is shorter than a burst holds the port for a whole one. In NHWC, only 8-bit pixels
+  // that a block covers exactly are taken to join into runs.
+  [[nodiscard]] double busBytesPerElement(const MapTraffic& map, const Hwc& block, bool isWrite) const {
+    const int32_t width = std::min(block.w, roundUp(map.shape.w, load_.microBlock.w));
+    const bool dense =
+        block.c == map.shape.c && map.elementBytes == 1 && (map.shape.w == 1 || map.strideX == map.shape.c);
+    double run = block.c;
+    if (map.bricks) {
+      run = 16.0 * width;
+    } else if (dense && (!isWrite || run <= 16)) {
+      run *= width;
+    } else if (isWrite) {
+      run = 16;
+    }
+    return std::max<double>(map.elementBytes, system_.memories[map.port].burstLength / run);
+  }
+
+  const System& system_;
+  const KernelLoad& load_;
+  AxisCut rows_;
+  AxisCut columns_;
+  int32_t channelGroups_;
+  double positions_;
+  AxisCut tapRows_;
+  AxisCut tapColumns_;
+};
+
+}  // namespace
+
+StepCost priceKernel(const System& system, const KernelLoad& load) { return KernelPricer(system, load).price(); }
+
+void countTraffic(const System& system, const KernelLoad& load, Traffic& traffic) {
+  KernelPricer(system, load).forEachFlow([&](Channel channel, Port port, double bytes, double /*busBytes*/) {
+    if (channel == Channel::Output) {
+      traffic[port].featureMapWrites += wholeCycles(bytes);
+    } else {
+      (channel == Channel::Input || channel == Channel::Stream ? traffic[port].featureMapReads
+                                                               : traffic[port].weightReads) += wholeCycles(bytes);
+    }
+  });
+}
+
+StepCost priceTransfer(const System& system, Port from, std::optional<Port> to, int64_t bytes, int64_t runs) {
+  std::array<double, 2> traffic{};
+  double cycles = 0;
+  const auto pass = [&](Port port, Channel channel) {
+    const double busBytes =
+        std::max(static_cast<double>(bytes), static_cast<double>(runs) * system.memories[port].burstLength);
+    traffic[port] += busBytes * cyclesPerByte(system, port);
+    cycles = std::max({cycles, traffic[port], busBytes * channelCyclesPerByte(system, port, channel)});
+  };
+  pass(from, Channel::Transfer);
+  if (to) pass(*to, Channel::Output);
+  const int latency = std::max(system.memories[from].readLatency, to ? system.memories[*to].writeLatency : 0);
+  return {.cycles = wholeCycles(cycles) + wholeCycles(latency + kTransferStartCycles),
+          .traffic = {wholeCycles(traffic[0]), wholeCycles(traffic[1])}};
+}
+
+}  // namespace lateen::u85
