@@ -7,7 +7,7 @@
 
 #include "base/random.h"
 
-namespace lateen::u55::sim {
+namespace lateen::machine {
 namespace {
 
 FeatureMap randomMap(Random& random) {
@@ -52,4 +52,4 @@ TEST(Footprint, AgreesWithListingEveryByte) {
 }
 
 }  // namespace
-}  // namespace lateen::u55::sim
+}  // namespace lateen::machine

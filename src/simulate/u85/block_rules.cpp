@@ -34,11 +34,12 @@ std::string_view whyMisshapen(const Geometry& geometry, const Operation& operati
     return operation.resizeX.blockStep > (bricks - 2) * operation.resizeX.unit ? "reads more than a chaining slot holds"
                                                                                : "";
   }
-  const int32_t granule = operation.kind <= OperationKind::MatMul ? std::max(micro.c, 16) : 16;
+  const int32_t granule = operation.kind <= OperationKind::MatMul ? micro.c : std::min(micro.c, 16);
   if (block.h % micro.h != 0 || block.w % micro.w != 0 || block.c % granule != 0)
-    return "is not a multiple of the micro-block and of 16 channels";
-  if (operation.output.bricks && block.*depth % 16 != 0) return "splits the output's bricks";
-  if (operation.reversal == Reversal::Depth && block.c != 16) return "reverses more than 16 channels";
+    return "is not a multiple of the micro-block";
+  if (block.c < operation.shape.c && block.c % 16 != 0) return "splits the depth, but not at a multiple of 16";
+  if (operation.output.bricks && depth != &Hwc::c && block.*depth % 16 != 0) return "splits the output's bricks";
+  if (operation.reversal == Reversal::Depth && block.c > 16) return "reverses more than 16 channels";
   return {};
 }
 
@@ -83,7 +84,10 @@ void checkBlock(const Accelerator& accelerator, const Operation& operation, Haza
     if (needed > size)
       log.report(HazardKind::ShramLayout, "the block needs {} bytes of {} memory, which has {}", needed, memory, size);
   };
-  require("accumulator", block.elements() * (operation.wideAccumulators ? 8 : 4), geometry.accumulatorBytes);
+  require(
+      "accumulator",
+      int64_t{block.h} * block.w * roundUp(block.c, kAccumulatorDepthGranule) * (operation.wideAccumulators ? 8 : 4),
+      geometry.accumulatorBytes);
   if (operation.input.isPresent()) require("input", inputBlockBytes(accelerator, operation), geometry.inputBytes);
   const Hwc& shape = operation.shape;
   if ((operation.accumulatorInput == AccumulatorInput::Keep || !operation.output.isPresent()) &&
