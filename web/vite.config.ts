@@ -53,6 +53,12 @@ export default defineConfig(({ mode }) => {
     logLevel: "warn",
     assetsInclude: ["**/*.tflite"],
     worker: { plugins: () => [moduleFromPage()] },
-    build: { ...config.build, outDir: "../build/site", modulePreload: { polyfill: false } },
+    build: {
+      ...config.build,
+      outDir: "../build/site",
+      modulePreload: { polyfill: false },
+      // For older targets light-dark() is rewritten in a way that can't follow an embedding page's colour scheme.
+      cssTarget: ["chrome123", "firefox120", "safari17.5"],
+    },
   };
 });

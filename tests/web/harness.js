@@ -66,13 +66,15 @@ export const sees = (scope, text) => scope.getByText(text).first().waitFor();
 /** Does something that starts a compile, and gives its report. */
 export async function reportAfter(page, action) {
   const ending = await page.evaluateHandle(() => ({
-    promise: new Promise((resolve, reject) => {
-      addEventListener("lateen-result", ({ detail }) => resolve(detail.report), { once: true });
-      addEventListener("lateen-error", ({ detail }) => reject(new Error(detail.message)), { once: true });
+    promise: new Promise((resolve) => {
+      addEventListener("lateen-result", ({ detail }) => resolve({ report: detail.report }), { once: true });
+      addEventListener("lateen-error", ({ detail }) => resolve({ failure: detail }), { once: true });
     }),
   }));
   await action();
-  return ending.evaluate(({ promise }) => promise);
+  const { report, failure } = await ending.evaluate(({ promise }) => promise);
+  if (failure) throw new Error(failure.message);
+  return report;
 }
 
 export const pickModel = (page, files) => page.getByLabel(/Choose a model|Open another/).setInputFiles(files);

@@ -36,9 +36,11 @@ test("a point of the curve picks that plan", async (t) => {
   const { page, report } = await openApp(t, sample("mobilenet"));
   assert.ok(report.curve.length > 1);
   const picked = await reportAfter(page, () => button(page, "Use the plan").first().press("Enter"));
-  assert.deepEqual({ sramBytes: picked.memory.sramBytes, cycles: picked.cycles }, report.curve[0]);
+  assert.equal(picked.memory.sramBytes, report.curve[0].sramBytes);
+  // Only the plan in use is priced from its commands. The others have the scheduler's rougher estimate.
+  assert.ok(Math.abs(picked.cycles / report.curve[0].cycles - 1) < 0.1);
   const fastest = await reportAfter(page, () => button(page, "Use the plan").last().click());
-  assert.equal(fastest.cycles, report.curve.at(-1).cycles);
+  assert.deepEqual([fastest.memory.sramBytes, fastest.cycles], [report.memory.sramBytes, report.cycles]);
   assert.equal((await openModel(page, sample("resnet"))).system.sramBudget, null);
 });
 

@@ -190,6 +190,7 @@ export interface Inspection {
   accelerator: string | null;
   system: System;
   sramBytes: number;
+  /** Spanned by the tensors that the file places. */
   arenaBytes: number;
   /** State that the runtime adds to the arena. */
   unplacedVariableBytes: number;

@@ -22,7 +22,7 @@ class Curve extends Picture {
     const x = horizontal([0, 1.08 * most("sramBytes")], width);
     const y = vertical(1.05 * (most("cycles") / system.coreClock), height);
     const [left, top] = [(plan: Plan) => x(plan.sramBytes), (plan: Plan) => y(plan.cycles / system.coreClock)];
-    const describe = (plan: Plan) => `${bytes(plan.sramBytes)}, ${duration(plan.cycles / system.coreClock)}`;
+    const describe = (plan: Plan) => `${bytes(plan.sramBytes)}, about ${duration(plan.cycles / system.coreClock)}`;
     const point = (plan: Plan) => {
       const onKey = (event: KeyboardEvent) => {
         if (event.key !== "Enter" && event.key !== " ") return;
