@@ -38,7 +38,8 @@ add_custom_target(schemas DEPENDS ${schema_headers})
 
 # With CMAKE_UNITY_BUILD, each folder's files compile as one unit, which is several times quicker from nothing.
 function(group_by_folder target)
-  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+  # Relocatable, so that ccache serves one clone's units to another.
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP UNITY_BUILD_RELOCATABLE ON)
   get_target_property(files ${target} SOURCES)
   foreach(file ${files})
     cmake_path(ABSOLUTE_PATH file)

@@ -91,6 +91,20 @@ test("each file downloads alone and in the zip, and the command line gives the s
   assertSameBytes(readFileSync(`${cwd}/output/keyword_spotter_vela.tflite`), zip["keyword_spotter_vela.tflite"]);
 });
 
+test("raw output downloads as a .npz, and can still be explored and verified", async (t) => {
+  const page = await openApp(t);
+  await page.getByText("Memory system and more").click();
+  await field(page, "Output format").selectOption("raw");
+  await openModel(page, sample("resnet"));
+  const { name, bytes } = await download(page, "Download model");
+  assert.equal(name, "resnet_vela.npz");
+  assert.ok("cmd_data.npy" in unzipSync(bytes));
+  await page.locator("svg.graph").press("Home");
+  await page.locator(".steps").waitFor();
+  await button(page, "Verify").click();
+  await sees(page, "Verified.");
+});
+
 test("a bad file gets an error and no download, and a good one then compiles", async (t) => {
   const page = await openApp(t);
   const whole = readFileSync(sample("resnet"));

@@ -40,7 +40,8 @@ test("a point of the curve picks that plan", async (t) => {
   // Only the plan in use is priced from its commands. The others have the scheduler's rougher estimate.
   assert.ok(Math.abs(picked.cycles / report.curve[0].cycles - 1) < 0.1);
   const fastest = await reportAfter(page, () => button(page, "Use the plan").last().click());
-  assert.deepEqual([fastest.memory.sramBytes, fastest.cycles], [report.memory.sramBytes, report.cycles]);
+  assert.equal(fastest.memory.sramBytes, picked.curve.at(-1).sramBytes);
+  assert.ok(fastest.cycles < picked.cycles);
   assert.equal((await openModel(page, sample("resnet"))).system.sramBudget, null);
 });
 

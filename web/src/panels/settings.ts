@@ -69,7 +69,9 @@ function budgetField({ settings, choice }: Session, change: (settings: Settings)
       @change=${onChange}
     />
     <p class="hint" id="budget-hint">
-      What your firmware can spare for the model. ${settings.arenaCacheSize === undefined ? nothing : reset}
+      What your firmware can spare for the model.
+      ${budget === undefined ? "With no limit, Lateen weighs speed against SRAM." : nothing}
+      ${settings.arenaCacheSize === undefined ? nothing : reset}
     </p>
   </div>`;
 }

@@ -52,6 +52,7 @@ export function verifyPanel(session: Session): TemplateResult {
   const { verification: job, inspected, original, inputs } = session;
   const needsOriginal = inspected && !original;
   const inputText = inputs.length > 0 ? inputs.map(({ name }) => name).join(", ") : "random inputs";
+  const isRaw = !inspected && session.settings.outputFormat === "raw";
   const pickOriginal = filePicker(
     needsOriginal ? "Choose the original" : "Choose another original",
     (files) => session.chooseOriginal(files[0]),
@@ -74,6 +75,7 @@ export function verifyPanel(session: Session): TemplateResult {
         Verify runs the compiled file on a simulator of the NPU, and
         ${original && inspected ? original.name : "the original model"} on a reference interpreter, with ${inputText}.
         Then it compares every output.
+        ${isRaw ? "Raw output can't be read back, so it checks the same compile as a TFLite file." : nothing}
       </p>
       ${job.running ? progressOf(job, "Verifying") : controls} ${failureNote(job.failure)}
       ${job.value ? outcome(session, job.value) : nothing}`,

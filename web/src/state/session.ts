@@ -1,7 +1,7 @@
 import builtInCatalogue from "virtual:catalogue";
 import type { Catalogue, CompileResult, ConfigFile, Verification } from "lateen";
 import { type JobContext, runJob } from "../worker/client.ts";
-import type { ComparisonRow, InspectedFile } from "../worker/jobs.ts";
+import type { ComparisonRow, CompiledFile, InspectedFile } from "../worker/jobs.ts";
 import { type GraphLayout, graphOf } from "../worker/graph.ts";
 import type { ListedStep } from "../worker/listing.ts";
 import { fetchFile, fileNameOf, saveFile, snapshot } from "./files.ts";
@@ -34,7 +34,7 @@ export class Session {
   draft: ConfigFile | undefined;
   notice: string | undefined;
 
-  readonly outcome = this.#job<CompileResult | InspectedFile>();
+  readonly outcome = this.#job<CompiledFile | InspectedFile>();
   readonly layout = this.#job<GraphLayout>();
   readonly listing = this.#job<ListedStep[]>();
   readonly verification = this.#job<Verification>();
@@ -60,9 +60,13 @@ export class Session {
     return resolve(this.settings, this.catalogue);
   }
 
-  get result(): CompileResult | undefined {
+  get #compiled(): CompiledFile | undefined {
     const { value } = this.outcome;
-    return value && "report" in value ? value : undefined;
+    return value && "result" in value ? value : undefined;
+  }
+
+  get result(): CompileResult | undefined {
+    return this.#compiled?.result;
   }
 
   get inspected(): InspectedFile | undefined {
@@ -147,16 +151,16 @@ export class Session {
   }
 
   requestListing(): void {
-    const { result, settings } = this;
-    if (!result || this.outcome.running || !this.listing.isUnstarted) return;
-    const options = systemOptions(settings);
-    void this.listing.start("", (context) => runJob("list", [result.model, options, result.report.steps], context));
+    if (!this.#compiled || this.outcome.running || !this.listing.isUnstarted) return;
+    const { result, readable } = this.#compiled;
+    const options = systemOptions(this.settings);
+    void this.listing.start("", (context) => runJob("list", [readable, options, result.report.steps], context));
   }
 
   async verify(): Promise<void> {
     const { result, inputs } = this;
     const original = result ? this.#model : this.original;
-    const compiled = result ? new Blob([result.model]) : this.#model;
+    const compiled = this.#compiled ? new Blob([this.#compiled.readable]) : this.#model;
     if (!original || !compiled) return;
     this.verification.reset();
     const work = (context: JobContext) => runJob("verify", [original, compiled, inputs], context);

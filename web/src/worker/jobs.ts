@@ -6,6 +6,12 @@ import { asFailure } from "./failure.ts";
 import { layOut } from "./layout.ts";
 import { type ListedStep, listSteps } from "./listing.ts";
 
+export interface CompiledFile {
+  result: lateen.CompileResult;
+  /** The model as TFLite, which is the only form that can be inspected and verified. */
+  readable: Uint8Array<ArrayBuffer>;
+}
+
 export interface InspectedFile {
   /** Without its steps and disassembly, which `steps` holds in a form that is cheaper to pass on. */
   inspection: lateen.Inspection;
@@ -24,6 +30,15 @@ export function createJobs(compiler: lateen.Compiler, onProgress: lateen.Progres
   const acceleratorOf = async (bytes: ArrayBuffer) =>
     (await compiler.inspect(bytes, { disassembly: false })).accelerator;
 
+  async function compile(bytes: ArrayBuffer, options: lateen.CompileOptions): Promise<CompiledFile> {
+    const isRaw = options.outputFormat === "raw";
+    const reports: lateen.CompileOptions["reports"] = ["layers", "html", "debug"];
+    if (!isRaw) reports.push("c");
+    const result = await compiler.compile(bytes, { ...options, reports, onProgress });
+    const { model } = isRaw ? await compiler.compile(bytes, { ...options, outputFormat: "tflite" }) : result;
+    return { result, readable: model };
+  }
+
   async function inspect(bytes: ArrayBuffer, options: lateen.SystemOptions): Promise<InspectedFile> {
     const inspection = await compiler.inspect(bytes, options);
     const parts = inspection.parts.map((part) => ({ ...part, steps: [], disassembly: [] }));
@@ -35,7 +50,7 @@ export function createJobs(compiler: lateen.Compiler, onProgress: lateen.Progres
     async open(model: File, options: lateen.CompileOptions, system: lateen.SystemOptions, accelerator: string) {
       const bytes = await model.arrayBuffer();
       try {
-        return await compiler.compile(bytes, { ...options, reports: ["layers", "html", "debug", "c"], onProgress });
+        return await compile(bytes, options);
       } catch (error) {
         if (asFailure(error).kind !== "already-compiled") throw error;
         return inspect(bytes, (await acceleratorOf(bytes)) === accelerator ? system : {});

@@ -1,7 +1,7 @@
 import { createCompiler } from "lateen/compiler";
 import type { Request, Response } from "./client.ts";
 import { asFailure } from "./failure.ts";
-import { createJobs } from "./jobs.ts";
+import { type CompiledFile, createJobs } from "./jobs.ts";
 
 const PROGRESS_INTERVAL_MS = 50;
 
@@ -9,8 +9,7 @@ const respond = (response: Response, transfer: ArrayBuffer[] = []) => postMessag
 
 /** Moving the output files spares the page a copy of each. */
 function buffersOf(value: unknown): ArrayBuffer[] {
-  const { files = [] } = value as { files?: { bytes: Uint8Array<ArrayBuffer> }[] };
-  return files.map(({ bytes }) => bytes.buffer);
+  return (value as Partial<CompiledFile>).result?.files.map(({ bytes }) => bytes.buffer) ?? [];
 }
 
 onmessage = async ({ data: { module, name, args } }: MessageEvent<Request>) => {
