@@ -20,6 +20,14 @@ inline double cyclesPerByte(const System& system, Port port) {
   return 1 / (busBytes * memory.portsUsed * memory.clockScale);
 }
 
+inline constexpr double kBlocksInFlight = 4;  // over which a memory's latency, and the issuing of work, are spread
+
+// What blocks spend outside the slower of the MAC array and the output unit, which for the last block nothing hides.
+// No stage passes a block on sooner than blocks are issued.
+inline double handOverCycles(double mac, double output) {
+  return std::max(std::min(mac, output), (mac + output) / kBlocksInFlight);
+}
+
 // An extent, cut into pieces of one size and perhaps a smaller last one.
 struct AxisCut {
   AxisCut(int32_t extent, int32_t piece) : size(std::min(extent, piece)), whole(extent / size), rest(extent % size) {}

@@ -67,6 +67,15 @@ void Arena::write(TensorId id, ByteSpan bytes) {
   std::ranges::copy(bytes.first(std::min(bytes.size(), target.size())), target.begin());
 }
 
+void Arena::copySharedVariables(Arena& from) {
+  for (const TensorId own : byOffset_) {
+    if (!graph_.tensors[own].isVariable) continue;
+    for (const TensorId other : from.byOffset_) {
+      if (from.graph_.tensors[other].isVariable && from.offset(other) == offset(own)) write(own, from.memory(other));
+    }
+  }
+}
+
 void Arena::clobberUnused(OperatorId op) {
   size_t covered = 0;
   for (const TensorId id : byOffset_) {

@@ -21,6 +21,8 @@ class Arena {
 
   std::span<uint8_t> memory(TensorId tensor);
   void write(TensorId tensor, ByteSpan bytes);
+  // Variable tensors that two subgraphs place at one offset are the same bytes.
+  void copySharedVariables(Arena& from);
 
   // Fills with noise whatever no tensor holds during this operator: the runtime may put anything there.
   void clobberUnused(OperatorId op);

@@ -89,7 +89,9 @@ std::vector<Bytes> CompiledRunner::runInCalledSubgraph(const Graph& graph, const
   for (size_t index = kFirstRealInput; index < inputs.size(); ++index) {
     if (op.hasInput(index)) arena.write(op.inputs[index], inputs[index]);
   }
+  arena.copySharedVariables(arena_);
   runOnNpu(graph, op, arena);
+  arena_.copySharedVariables(arena);
   std::vector<Bytes> outputs;
   for (const TensorId id : op.outputs) outputs.emplace_back(arena.memory(id).begin(), arena.memory(id).end());
   return outputs;

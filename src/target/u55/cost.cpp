@@ -16,8 +16,7 @@ constexpr double kDrainCycles = 8;  // the least that waiting for the previous k
 constexpr double kTransferStartCycles = 8;
 constexpr double kMacStepCycles = 4;          // for one micro-block against one set of weights
 constexpr double kWeightLoadCycles = 4;       // for each output channel of such a set
-constexpr double kBlocksInFlight = 4;         // over which a memory's latency is spread
-constexpr double kRecordBytesInFlight = 256;  // likewise
+constexpr double kRecordBytesInFlight = 256;  // over which a memory's latency is spread
 
 class KernelPricer {
  public:
@@ -63,13 +62,13 @@ class KernelPricer {
     const double output = outputCyclesPerElement() *
                           (isElementwise() ? outputElements : static_cast<double>(load_.output.shape.elements()));
     const double records = recordBytes * system_.memories[load_.recordPort].readLatency / kRecordBytesInFlight;
-    const double issue = ((blocks * latency) + mac + output) / kBlocksInFlight;
+    const double issue = (((isElementwise() ? blocks : blocks - 1) * latency) + mac + output) / kBlocksInFlight;
     const double pace = std::max({mac, output, records, issue});
     const double busiestPort = std::max(traffic[0], traffic[1]);
 
     // Elementwise results stream out as their operands come in; other kernels pass whole blocks from stage to stage.
     const double firstFetch = kDrainCycles + (isElementwise() ? 0 : readLatency + (read / blocks / inputSlices()));
-    const double lastBlock = isElementwise() ? 0 : ((std::min(mac, output) + write) / blocks) + writeLatency;
+    const double lastBlock = isElementwise() ? 0 : ((handOverCycles(mac, output) + write) / blocks) + writeLatency;
     const int64_t overlapped = wholeCycles(std::max(pace + lastBlock, busiestPort) + kKernelStartCycles);
     const int64_t alone = wholeCycles(std::max(firstFetch + pace + lastBlock, busiestPort) + kKernelStartCycles);
     return {.cycles = alone,

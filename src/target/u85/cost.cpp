@@ -15,9 +15,10 @@ constexpr double kDrainCycles = 8;  // the least that waiting for the previous k
 constexpr double kTransferStartCycles = 8;
 constexpr double kMacStepCycles = 4;          // for one micro-block against one set of weights
 constexpr double kWeightLoadCycles = 4;       // for each output channel of such a set, with one decoder
-constexpr double kBlocksInFlight = 4;         // over which a memory's latency is spread
-constexpr double kRecordBytesInFlight = 256;  // likewise
+constexpr double kRecordBytesInFlight = 256;  // over which a memory's latency is spread
 constexpr double kDivisionCycles = 33;
+constexpr double kDecodedBytesPerCycle = 4.5;
+constexpr double kFastDecodedBytesPerCycle = 32;
 constexpr double kBusUse = 0.8;  // the share of the possible requests that are in flight, and of their time that counts
 
 // Each reads or writes through a buffer of its own, which limits the bytes that it has in flight.
@@ -60,8 +61,13 @@ class KernelPricer {
     std::array<double, 2> traffic{};
     std::array<double, kChannels> channels{};
     double readLatency = 0;
+    double read = 0;
+    double write = 0;
     forEachFlow([&](Channel channel, Port port, double /*bytes*/, double busBytes) {
-      traffic[port] += busBytes * cyclesPerByte(system_, port);
+      const double cycles = busBytes * cyclesPerByte(system_, port);
+      traffic[port] += cycles;
+      if (channel == Channel::Input) read = cycles;
+      if (channel == Channel::Output) write = cycles;
       channels[static_cast<size_t>(channel)] += busBytes * channelCyclesPerByte(system_, port, channel);
       if (channel == Channel::Input || channel == Channel::Stream)
         readLatency = std::max<double>(readLatency, system_.memories[port].readLatency);
@@ -75,15 +81,14 @@ class KernelPricer {
                                                                 : storedElements(load_.output, load_.output.shape));
     const double records = static_cast<double>(load_.recordBytes) * positions_ *
                            system_.memories[load_.recordPort].readLatency / kRecordBytesInFlight;
-    const double issue = ((blocks * std::max(readLatency, writeLatency)) + mac + output) / kBlocksInFlight;
-    const double pace = std::max({mac, output, records, issue});
+    const double issue =
+        (((usesMacs() ? blocks - 1 : blocks) * std::max(readLatency, writeLatency)) + mac + output) / kBlocksInFlight;
+    const double pace = std::max({mac, output, records, issue, decodeCycles() * positions_});
     const double busiest = std::max({traffic[0], traffic[1], std::ranges::max(channels)});
 
     // Elementwise results stream out as their operands come in; other kernels pass whole blocks from stage to stage.
-    const double firstFetch =
-        kDrainCycles +
-        (usesMacs() ? readLatency + (channels[static_cast<size_t>(Channel::Input)] / blocks / inputSlices()) : 0);
-    const double lastBlock = usesMacs() ? std::min(mac, output) / blocks : 0;
+    const double firstFetch = kDrainCycles + (usesMacs() ? readLatency + (read / blocks / inputSlices()) : 0);
+    const double lastBlock = usesMacs() ? ((handOverCycles(mac, output) + write) / blocks) + writeLatency : 0;
     const int64_t overlapped = wholeCycles(std::max(pace + lastBlock, busiest) + kKernelStartCycles);
     const int64_t alone = wholeCycles(std::max(firstFetch + pace + lastBlock, busiest) + kKernelStartCycles);
     return {.cycles = alone,
@@ -193,6 +198,21 @@ class KernelPricer {
       });
     });
     return steps * plane * divideUp(load_.output.shape.c, micro.c) / (load_.sparse ? 2 : 1);
+  }
+
+  // For all the weights, with their padding. A standard decoder gives from 8 to 32 a cycle, the more the shorter their
+  // codes are, and the fast one up to 64.
+  [[nodiscard]] double decodeCycles() const {
+    if (load_.weightBytes == 0) return 0;
+    const auto bytes = static_cast<double>(load_.weightBytes);
+    const bool isDepthwise = load_.work == Work::Depthwise;
+    int32_t tapMultiple = load_.partKernelFirst ? 5 : 1;
+    if (isDepthwise) tapMultiple = 10;
+    const double weights = tapSteps(tapMultiple) * tapMultiple * roundUp(load_.output.shape.c, load_.microBlock.c) *
+                           (isDepthwise ? 1 : inputSlices() * sliceDepth());
+    if (load_.fastDecoder) return std::max(bytes / kFastDecodedBytesPerCycle, weights / 64);
+    return std::clamp(bytes / kDecodedBytesPerCycle, weights / 32, weights / 8) /
+           geometryOf(system_.accelerator).weightDecoders;
   }
 
   // The output unit has a lane for each 64 MACs, and each operation of a chain is a pass through it. In the larger
