@@ -58,6 +58,10 @@ struct GeluAttributes {
 struct MirrorPadAttributes {
   bool repeatsEdge = false;  // SYMMETRIC, as against REFLECT
 };
+struct CumsumAttributes {
+  bool exclusive = false;
+  bool reverse = false;
+};
 // DEPTH_TO_SPACE and SPACE_TO_DEPTH.
 struct BlockAttributes {
   int32_t blockSize = 1;
@@ -133,10 +137,11 @@ struct TosaUnsupportedAttributes {
   std::string found;
 };
 
-using Attributes = std::variant<std::monostate, WindowAttributes, FullyConnectedAttributes, BatchMatmulAttributes,
-                                AxisAttributes, StridedSliceAttributes, ResizeAttributes, FactorAttributes,
-                                GeluAttributes, MirrorPadAttributes, BlockAttributes, LstmAttributes, SvdfAttributes,
-                                CallAttributes, VariableAttributes, CustomAttributes, TosaWindowAttributes,
-                                TosaResizeAttributes, TosaRescaleAttributes, TosaAttributes, TosaUnsupportedAttributes>;
+using Attributes =
+    std::variant<std::monostate, WindowAttributes, FullyConnectedAttributes, BatchMatmulAttributes, AxisAttributes,
+                 StridedSliceAttributes, ResizeAttributes, FactorAttributes, GeluAttributes, MirrorPadAttributes,
+                 CumsumAttributes, BlockAttributes, LstmAttributes, SvdfAttributes, CallAttributes, VariableAttributes,
+                 CustomAttributes, TosaWindowAttributes, TosaResizeAttributes, TosaRescaleAttributes, TosaAttributes,
+                 TosaUnsupportedAttributes>;
 
 }  // namespace lateen

@@ -51,6 +51,9 @@ void visitOptions(Options& o, const Visit& visit) {
     visit("approximate", o.approximate);
   } else if constexpr (std::is_same_v<Options, MirrorPadAttributes>) {
     visit("repeats_edge", o.repeatsEdge);
+  } else if constexpr (std::is_same_v<Options, CumsumAttributes>) {
+    visit("exclusive", o.exclusive);
+    visit("reverse", o.reverse);
   } else if constexpr (std::is_same_v<Options, BlockAttributes>) {
     visit("block_size", o.blockSize);
   }

@@ -1,6 +1,7 @@
 #include <bit>
 #include <cmath>
 #include <functional>
+#include <utility>
 
 #include "reference/call.h"
 #include "reference/transcendental.h"
@@ -70,6 +71,34 @@ void reduction(Call& call) {
   call.finish(mapped(reduceAxes(call, call.centred(0), step), [=](int64_t x) { return rescaleLow(x, factor); }));
 }
 
+template <typename T>
+std::vector<T> runningSums(const Call& call, std::vector<T> values, T start) {
+  const AroundAxis axis(call.input(0).shape, resolveAxis(call.scalar(1), call.input(0).rank()));
+  const auto [exclusive, reverse] = call.op().get<CumsumAttributes>();
+  for (int64_t line = 0; line < axis.outer * axis.inner; ++line) {
+    T* first = values.data() + (line / axis.inner * axis.size * axis.inner) + (line % axis.inner);
+    T sum = start;
+    for (int64_t step = 0; step < axis.size; ++step) {
+      T& value = first[(reverse ? axis.size - 1 - step : step) * axis.inner];
+      const T before = std::exchange(sum, reduceStep(OpKind::Sum, sum, value));
+      value = exclusive ? before : sum;
+    }
+  }
+  return values;
+}
+
+void cumulativeSum(Call& call) {
+  const Tensor& input = call.input(0);
+  if (isFloat(input)) return call.set(runningSums(call, call.floats(0), 0.0F));
+  if (!isQuantized(input)) return call.set(runningSums(call, call.integers(0), int64_t{0}));
+  require(input.type == DataType::Int8);
+  // TFLite Micro sums with 19 fractional bits, and starts from a stored 0 rather than a real one.
+  constexpr int64_t kOne = 1 << 19;
+  const QuantizedMultiplier factor = quantizeMultiplier(scaleOf(input) / (kOne * scaleOf(call.output())));
+  const Integers sums = runningSums(call, call.centred(0), -int64_t{input.quantization.zeroPoint()});
+  call.finish(mapped(sums, [=](int64_t sum) { return rescaleLow(sum * kOne, factor); }));
+}
+
 // The first of equal values wins.
 template <typename T>
 Integers extremePositions(const Call& call, const std::vector<T>& input) {
@@ -122,6 +151,7 @@ Function reductionFunction(OpKind kind) {
   switch (kind) {
     case OpKind::ArgMax:
     case OpKind::ArgMin: return argExtreme;
+    case OpKind::Cumsum: return cumulativeSum;
     case OpKind::L2Normalization: return l2Normalization;
     case OpKind::Mean:
     case OpKind::ReduceAll:

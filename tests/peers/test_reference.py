@@ -1,5 +1,6 @@
 """The reference interpreter gives the bytes of TFLite Micro, or of LiteRT's reference kernels where it can't run."""
 
+import itertools
 import os
 
 import numpy as np
@@ -84,13 +85,16 @@ def test_unary_of_positive_values(assert_reference, name, dtype):
     assert_reference(model, every_value(dtype, 128 if dtype == "int16" else -127))
 
 
-@pytest.mark.parametrize(
-    "types",
-    "int8>int8 int8>uint8 int8>int16 uint8>int8 uint8>uint8 int16>int8 int16>int16 int16>int32 float32>int8 "
-    "float32>int16 int8>float32 uint8>float32 int16>float32".split(),
-)
-def test_quantize(assert_reference, types):
-    source, target = types.split(">")
+CONVERSIONS = {
+    "int8": ["int8", "uint8", "int16", "float32"],
+    "uint8": ["int8", "uint8", "float32"],
+    "int16": ["int8", "int16", "int32", "float32"],
+    "float32": ["int8", "int16"],
+}
+
+
+@pytest.mark.parametrize(("source", "target"), cases(CONVERSIONS))
+def test_quantize(assert_reference, source, target):
     name = "DEQUANTIZE" if target == "float32" else "QUANTIZE"
     shape = (1, 2000)
     assert_reference(
@@ -162,6 +166,21 @@ WEIGHTED = {
 @pytest.mark.parametrize("name", WEIGHTED)
 def test_layer(assert_reference, name, dtype):
     assert_reference(variants(lambda b: WEIGHTED[name](b, b.input(*scaled(b, (2, 13, 14, 6), dtype)))))
+
+
+@pytest.mark.parametrize("dtype", ["int8", "int32", "float32"])
+def test_cumsum(assert_reference, dtype):
+    b = ModelBuilder()
+
+    def tensor(make, span):
+        return make((3, 7, 40), dtype) if dtype == "int32" else make(*scaled(b, (3, 7, 40), dtype, span))
+
+    settings = itertools.product((0, 1, -1), (False, True), (False, True))
+    outputs = [
+        b.op("CUMSUM", [tensor(b.input, 6), axis], tensor(b.tensor, 30), exclusive=exclusive, reverse=reverse)
+        for axis, exclusive, reverse in settings
+    ]
+    assert_reference(b.build(*outputs))
 
 
 @pytest.mark.parametrize("has_bias", [True, False])

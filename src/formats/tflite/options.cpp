@@ -102,6 +102,9 @@ void readBuiltinOptions(const tflite::Operator& stored, Operator& op) {
     case OpKind::MirrorPad:
       return take(stored.builtin_options_as_MirrorPadOptions(), op,
                   [](const auto& o) { return MirrorPadAttributes{o.mode() == tflite::MirrorPadMode_SYMMETRIC}; });
+    case OpKind::Cumsum:
+      return take(stored.builtin_options_as_CumsumOptions(), op,
+                  [](const auto& o) { return CumsumAttributes{o.exclusive(), o.reverse()}; });
     case OpKind::UnidirectionalSequenceLstm:
       return take(stored.builtin_options_as_UnidirectionalSequenceLSTMOptions(), op, [](const auto& o) {
         return LstmAttributes{o.cell_clip(), o.proj_clip(), o.time_major(), o.diagonal_recurrent_tensors()};
