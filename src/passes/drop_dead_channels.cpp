@@ -21,7 +21,8 @@ enum class ChannelRole : uint8_t {
 
 int32_t depthOf(const Graph& graph, TensorId id) {
   const Tensor& tensor = graph.tensors[id];
-  return isNpuValue(tensor) && !tensor.isVariable && tensor.rank() >= 2 ? tensor.shape.back() : 0;
+  const bool holdsSums = (tensor.type == DataType::Int32 || tensor.type == DataType::Int48) && tensor.data.empty();
+  return (isNpuValue(tensor) || holdsSums) && !tensor.isVariable && tensor.rank() >= 2 ? tensor.shape.back() : 0;
 }
 
 bool hasPlainFilter(const Graph& graph, const Operator& op, int rank, int outputAxis) {
@@ -34,6 +35,14 @@ bool hasPlainFilter(const Graph& graph, const Operator& op, int rank, int output
   if (!quantization.perTensor() && std::ssize(quantization.scales) != outputs) return false;
   return !op.hasInput(2) ||
          (graph.tensors[op.inputs[2]].isConstant() && graph.tensors[op.inputs[2]].shape == Shape{outputs});
+}
+
+// The reader has checked the shapes.
+bool hasPlainTosaFilter(const Graph& graph, const Operator& op) {
+  const Tensor& weights = graph.tensors[op.inputs[1]];
+  const Tensor& bias = graph.tensors[op.inputs[2]];
+  return weights.isConstant() && weights.rank() == 4 && op.get<TosaWindowAttributes>().zero.second == 0 &&
+         bias.isConstant() && bias.shape == Shape{depthOf(graph, op.outputs[0])};
 }
 
 ChannelRole channelRoleOf(const Graph& graph, const Operator& op) {
@@ -50,6 +59,11 @@ ChannelRole channelRoleOf(const Graph& graph, const Operator& op) {
     case OpKind::FullyConnected:
       return mixesIf(hasPlainFilter(graph, op, 2, 0) && !op.get<FullyConnectedAttributes>().shuffledWeights);
     case OpKind::DepthwiseConv2d: return carriesIf(hasPlainFilter(graph, op, 4, 3));
+    case OpKind::TosaConvolution: return mixesIf(hasPlainTosaFilter(graph, op));
+    case OpKind::TosaDepthwise: return carriesIf(hasPlainTosaFilter(graph, op));
+    case OpKind::TosaAdd:
+    case OpKind::TosaMul:
+    case OpKind::TosaSub:
     case OpKind::Add:
     case OpKind::Sub:
     case OpKind::Mul: return carriesIf(op.hasInput(1) && depthOf(graph, op.inputs[1]) == depth);
@@ -58,8 +72,15 @@ ChannelRole channelRoleOf(const Graph& graph, const Operator& op) {
       return carriesIf(axes &&
                        std::ranges::none_of(*axes, [&](int32_t axis) { return axis == -1 || axis == rank - 1; }));
     }
+    case OpKind::Padv2: return carriesIf(constantOperand(graph, op, 1) && constantOperand(graph, op, 2));
+    case OpKind::TosaReduceSum:
     case OpKind::Pad:
     case OpKind::Tile: return carriesIf(constantOperand(graph, op, 1).has_value());
+    case OpKind::TosaAveragePool:
+    case OpKind::TosaClamp:
+    case OpKind::TosaMaxPool:
+    case OpKind::TosaRescale:
+    case OpKind::TosaRescalePerChannel:
     case OpKind::AveragePool2d:
     case OpKind::MaxPool2d:
     case OpKind::Logistic:
@@ -212,8 +233,14 @@ class ChannelPruner {
 
   void rewrite(Operator& op, ChannelRole role) {
     const std::vector<int32_t>& outputs = familyOf(op.outputs[0]).kept;
-    if (role == ChannelRole::Mixes || op.kind == OpKind::DepthwiseConv2d) {
-      const int last = graph_.tensors[op.inputs[1]].rank() - 1;
+    if (op.kind == OpKind::TosaRescalePerChannel && !outputs.empty()) {
+      auto& rescale = std::get<TosaRescaleAttributes>(op.attributes);
+      rescale.multipliers = permuted(rescale.multipliers, outputs);
+      rescale.shifts = permuted(rescale.shifts, outputs);
+    }
+    if (role == ChannelRole::Mixes || op.kind == OpKind::DepthwiseConv2d || op.kind == OpKind::TosaDepthwise) {
+      // TOSA's depthwise weights end in the multiplier, which is 1 here.
+      const int last = graph_.tensors[op.inputs[1]].rank() - (op.kind == OpKind::TosaDepthwise ? 2 : 1);
       const bool mixes = role == ChannelRole::Mixes;
       op.inputs[1] = picked(op.inputs[1], mixes ? 0 : last, outputs, true);
       if (mixes) op.inputs[1] = picked(op.inputs[1], last, familyOf(op.inputs[0]).kept, false);

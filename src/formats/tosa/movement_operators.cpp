@@ -64,6 +64,10 @@ void gather(Operands& o) {
   const Shape& indices = o.input(1).shape;
   o.expectShapes(values.size() == 3 && indices.size() == 2 && values[0] == indices[0] &&
                  o.output().shape == Shape{values[0], indices[1], values[2]});
+  if (values[0] == 1 && o.input(1).isConstant()) {
+    return o.become(OpKind::Gather, {o.id(0), o.addConstant({indices[1]}, o.parameters(1, indices[1]))},
+                    AxisAttributes{.axis = 1});
+  }
   o.become(OpKind::Gather, {o.id(0), o.id(1)}, AxisAttributes{.axis = 1, .batchDimensions = 1});
 }
 

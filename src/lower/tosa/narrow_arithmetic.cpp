@@ -1,13 +1,14 @@
 // TOSA adds, multiplies and sums only in 32 bits, between RESCALEs. The NPU can do all three steps in one kernel.
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <numeric>
 
 #include "base/fixed_point.h"
 #include "lower/tosa/operands.h"
 #include "lower/tosa/scaling.h"
 #include "lower/window/sum.h"
-#include "reference/interpreter.h"
 
 namespace lateen::tosa {
 namespace {
@@ -23,13 +24,19 @@ int64_t applyScale(int64_t value, Scale scale, Rounding rounding) {
 
 // What the steps make of each value of the source, lowest first.
 Column widenedValues(const Builder& builder, const Widened& widened) {
-  std::optional<Bytes> bytes = reference::tabulate(builder.graph(), *widened.steps.front());
-  for (const Operator* step : std::span(widened.steps).subspan(1)) {
-    if (bytes) bytes = reference::evaluateElements(builder.graph(), *step, *bytes);
+  Column values(size_t{1} << (8 * byteSize(widened.source.type)));
+  std::iota(values.begin(), values.end(), minValue(widened.source.type) - widened.source.zeroPoint);
+  for (const Operator* step : widened.steps) {
+    if (step->kind == OpKind::TosaRescale) {
+      const Kernel rescale = scalingOf(*step, {.type = DataType::Int32}).prototype();
+      for (int64_t& value : values) {
+        value = std::clamp<int64_t>(applyScale(value, rescale.scale, rescale.rounding), INT32_MIN, INT32_MAX);
+      }
+    } else if (step->kind == OpKind::TosaLeftShift) {
+      const int64_t bits = builder.tensor(step->inputs[1]).integers().front();
+      for (int64_t& value : values) value = static_cast<int32_t>(value << bits);
+    }
   }
-  Column values;
-  for (size_t at = 0; bytes && at < bytes->size(); at += sizeof(int32_t))
-    values.push_back(load<int32_t>(&(*bytes)[at]));
   return values;
 }
 
@@ -51,9 +58,7 @@ class AddFitter {
     const QuantizedMultiplier operand = quantizeMultiplier(operands_[finer_].factor / coarse / 2);
     const QuantizedMultiplier output =
         quantizeMultiplier(std::ldexp(given.multiplier * coarse, 1 - headroom_ - given.shift));
-    if (wanted_[0].empty() || wanted_[1].empty() || operand.multiplier == 0 || output.multiplier == 0 ||
-        output.shift > 0)
-      return std::nullopt;
+    if (operand.multiplier == 0 || output.multiplier == 0 || output.shift > 0) return std::nullopt;
 
     Kernel kernel = elementwiseKernel(sign_ > 0 ? KernelKind::Add : KernelKind::Sub);
     kernel.operands.mode = finer_ == 0 ? OperandScaling::Mode::RescaleA : OperandScaling::Mode::RescaleB;

@@ -1,0 +1,258 @@
+"""Compiled TOSA graphs, and the reference interpreter, give the bytes of TOSA's reference model."""
+
+import json
+import os
+
+import numpy as np
+import pytest
+
+from scripts.models import peers
+from scripts.models.builder import ModelBuilder, operator_names, pack, unpack
+from scripts.models.samples import SAMPLES
+from scripts.models.tosa_builder import TOOLS, TosaBuilder, convert_to_tosa
+from scripts.models.tosa_layers import LAYERS, Layers, random_graph
+
+pytestmark = pytest.mark.skipif(not TOOLS.is_dir(), reason="the toolchain has no TOSA tools")
+
+ACCELERATORS = ["u55-32", "u55-64", "u55-128", "u55-256", "u65-256", "u65-512"]
+GRAPHS = int(os.environ.get("LATEEN_TOSA_GRAPHS", "24"))
+
+
+def on(index):
+    return "--accelerator-config", f"ethos-{ACCELERATORS[index % len(ACCELERATORS)]}"
+
+
+def saved(lateen, model):
+    path = lateen.new_folder() / "model.tosa"
+    path.write_bytes(model)
+    return path
+
+
+def report_of(compiled):
+    return json.loads(compiled.with_name(compiled.name.replace("_vela.tflite", "_report.json")).read_text())
+
+
+@pytest.fixture
+def assert_tosa(lateen):
+    def check(b, model, *flags, inputs=None):
+        inputs = inputs or b.random_inputs()
+        source = saved(lateen, model)
+        wanted = b.run_reference(model, inputs)
+        compiled = lateen.compile(source, *flags)
+        for ours, theirs in zip(lateen.verify(source, compiled, inputs)[1], wanted, strict=True):
+            np.testing.assert_array_equal(ours, theirs)
+        return compiled
+
+    return check
+
+
+@pytest.mark.parametrize("dtype", ["int8", "int16"])
+@pytest.mark.parametrize("layer", LAYERS, ids=lambda layer: layer.__name__)
+def test_layer(assert_tosa, layer, dtype):
+    b = Layers(LAYERS.index(layer))
+    assert_tosa(b, b.build(*(layer(b, b.image(dtype)) for _ in range(5))), *on(LAYERS.index(layer)))
+
+
+@pytest.mark.parametrize("seed", range(GRAPHS))
+def test_random_graph(assert_tosa, seed):
+    extra = [[], ["--optimise", "Size"], ["--disable", "fuse-activations"], ["--disable", "fold-constants"], []]
+    assert_tosa(*random_graph(seed), *on(seed // 6), *extra[seed % 5])
+
+
+def full_range(b, dtype, count=600):
+    """Values of every magnitude, and the ends of the range."""
+    limits = np.iinfo(dtype)
+    values = b.random.integers(limits.min, limits.max, count) >> b.random.integers(0, limits.bits, count)
+    values[b.random.integers(0, count, 90)] = np.repeat([limits.min, limits.max, -1], 30)
+    return values.astype(dtype).reshape(1, 2, 20, -1)
+
+
+@pytest.mark.parametrize("dtype", ["int8", "int16", "int32"])
+def test_shifts_and_bitwise_operators(assert_tosa, dtype):
+    b = TosaBuilder()
+    x, y, bits = (b.input((2, 20, 15), dtype) for _ in range(3))
+    outputs = [b.elementwise(f"BITWISE_{name}", x, y) for name in ("AND", "OR", "XOR")]
+    outputs += [b.elementwise("BITWISE_NOT", x), b.elementwise("BITWISE_AND", x, b.scalar(0x5A, x)), b.mul(x, y)]
+    for amount in (bits, b.scalar(0, x), b.scalar(5, x)):
+        outputs += [b.elementwise(f"LOGICAL_{side}_SHIFT", x, amount) for side in ("LEFT", "RIGHT")]
+        outputs += [b.elementwise("ARITHMETIC_RIGHT_SHIFT", x, amount, round=rounds) for rounds in (False, True)]
+    outputs += [b.elementwise("CAST", x, dtype=to) for to in ("bool", "int8", "int16", "int32") if to != dtype]
+    amounts = b.random.integers(0, np.iinfo(dtype).bits, (1, *x.shape)).astype(dtype)
+    assert_tosa(b, b.build(*outputs), inputs=[full_range(b, dtype), full_range(b, dtype), amounts])
+
+
+def test_comparisons_and_logic(assert_tosa):
+    b = TosaBuilder()
+    x, y = b.input((2, 20, 15), "int32"), b.input((2, 20, 15), "int32")
+    masks = [b.elementwise(name, x, y, dtype="bool") for name in ("EQUAL", "GREATER", "GREATER_EQUAL")]
+    negative = b.elementwise("LOGICAL_NOT", b.elementwise("GREATER", x, b.scalar(-1, x), dtype="bool"))
+    outputs = [b.elementwise(f"LOGICAL_{name}", masks[1], negative) for name in ("AND", "OR", "XOR")]
+    outputs += [b.reduce("REDUCE_ANY", masks[0], 2), b.reduce("REDUCE_ALL", masks[2], 0)]
+    outputs += [b.elementwise("SELECT", negative, x, y), b.elementwise("SELECT", masks[1], negative, masks[2])]
+    outputs += [b.elementwise("CLZ", x), b.elementwise("MAXIMUM", x, y), b.elementwise("CAST", negative, dtype="int16")]
+    outputs += [b.reduce(name, x, axis) for name in ("REDUCE_MAX", "REDUCE_MIN") for axis in (1, 2)]
+    outputs += [b.mul(x, b.scalar(8, x)), b.mul(x, y, 32)]
+    assert_tosa(b, b.build(*masks, *outputs), inputs=[full_range(b, "int32"), full_range(b, "int32")])
+
+
+def test_int32_arithmetic(assert_tosa):
+    b = Layers()
+    x, row = b.input((3, 9, 7), "int32"), b.input((1, 1, 7), "int32")
+    outputs = [b.elementwise("ADD", x, row), b.elementwise("SUB", row, x), b.elementwise("ABS", x), b.negate(x)]
+    outputs += [b.reduce("REDUCE_SUM", x, axis) for axis in range(3)] + [b.mul(row, x, 17)]
+    outputs += [b.rescale(x, dtype, b.random.uniform(1e-5, 1e-3, 7), double=True) for dtype in ("int8", "int32")]
+    assert_tosa(b, b.build(*outputs))
+
+
+def test_unsigned_rescales_argmax_gather_and_identity(assert_tosa):
+    b = TosaBuilder()
+    x, wide = b.input((2, 30, 9)), b.input((2, 30, 9), "int16")
+    outputs = [
+        b.rescale(x, "int8", 1, (-128, 0), output_unsigned=True),
+        b.rescale(x, "int8", 0.7, (-100, -5), input_unsigned=True),
+        b.rescale(x, "int16", 90.3, (3, 0), input_unsigned=True),
+        b.rescale(wide, "int16", 0.9, (-32768, 0), input_unsigned=True),
+        b.rescale(wide, "int16", 1.2, (0, -32768), output_unsigned=True),
+        b.op("ARGMAX", [x], (2, 9), "int32", axis=1),
+        b.op("ARGMAX", [wide], (2, 30), "int32", axis=2),
+        b.op("GATHER", [b.reshape(x, (1, 60, 9)), b.constant([[3, 59, 3]], "int32")], (1, 3, 9), "int8"),
+        b.elementwise("IDENTITY", x),
+    ]
+    assert_tosa(b, b.build(*outputs))
+
+
+@pytest.mark.parametrize("readers", [0, 2])
+def test_sums_that_are_kept(assert_tosa, readers):
+    b = Layers()
+    x = b.input((1, 6, 7, 5))
+    operands = [b.constant(b.random.integers(-127, 127, (4, 3, 3, 5)), "int8"), b.constant([1, 2, 3, 4], "int32")]
+    operands += [b.constant([zero], "int8") for zero in (-7, 0)]
+    window = {"stride": [1, 1], "dilation": [1, 1], "pad": [1] * 4, "acc_type": "INT32"}
+    sums = b.op("CONV2D", [x, *operands], (1, 6, 7, 4), "int32", **window)
+    assert_tosa(b, b.build(*([b.narrow(sums, x, 1e-3, per_channel=k == 0) for k in range(readers)] or [sums])))
+
+
+def test_dimensions_beyond_the_hardware_are_split(assert_tosa):
+    b = Layers()
+    row, long = b.input((1, 1, 70000, 1)), b.input((1, 70001), "int8")
+    assert_tosa(b, b.build(b.pointwise(row), b.relu(long), b.reduce("REDUCE_SUM", b.widen(long), 1)))
+
+
+def test_one_error_lists_every_offending_operator(lateen):
+    b = TosaBuilder()
+    x, real, wide = b.input((1, 4, 4, 2)), b.input((4,), "fp32"), b.input((1, 4, 4, 2), "int16")
+    window = {"stride": [1, 1], "dilation": [1, 1], "pad": [0] * 4, "acc_type": "INT48"}
+    operands = [b.constant(np.ones((2, 1, 1, 2)), "int8"), b.constant([0], "int48")]
+    outputs = [
+        b.elementwise("SIGMOID", real),
+        b.elementwise("ADD", x, x),
+        b.op("NEGATE", [x, b.input((1,)), b.constant([0], "int8")], x.shape, "int8"),
+        b.op(
+            "CONV2D", [wide, *operands, b.constant([0], "int16"), b.constant([0], "int8")], x.shape, "int48", **window
+        ),
+        b.op("REVERSE", [x], x.shape, "int8", axis=4),
+        b.clamp(x, 0, 9),
+    ]
+    message = lateen(saved(lateen, b.build(*outputs)), "--output-dir", "out", status=None).stderr
+    assert "5 operators" in message
+    for line in (
+        f"SIGMOID '{outputs[0].name}'",
+        "takes int8, int8 to int8",
+        "tosa-parameters",
+        "tosa-int48",
+        "axis is 4",
+    ):
+        assert line in message
+    assert not list(lateen.folder.glob("out/*"))
+
+
+@pytest.mark.parametrize(
+    ("version", "shape", "words"),
+    [
+        ((0, 80), (4,), "TOSA 0.80"),
+        ((2, 0), (4,), "TOSA 2.0"),
+        ((1, 0), (-1, 4), "fixed shapes"),
+        ((1, 0), (0, 4), "is 0x4"),
+    ],
+)
+def test_unreadable_graph(lateen, version, shape, words):
+    b = TosaBuilder(version=version)
+    assert words in lateen(saved(lateen, b.build(b.clamp(b.input(shape), 0, 9))), status=None).stderr
+
+
+def test_damaged_files_are_the_files_fault(lateen):
+    model = random_graph(1)[1]
+    random = np.random.default_rng(0)
+    for trial in range(int(os.environ.get("LATEEN_TOSA_DAMAGES", "30"))):
+        damaged = bytearray(model[: len(model) // 2] if trial == 0 else model)
+        for at in random.integers(8, len(damaged), 3):
+            damaged[at] = random.integers(0, 8) if trial % 2 else random.integers(0, 256)
+        assert lateen(saved(lateen, damaged), status=None).returncode in (0, 1)
+
+
+def without_softmax(model):
+    unpacked = unpack(model)
+    if operator_names(model)[-1] == "SOFTMAX":
+        graph = unpacked.subgraphs[0]
+        graph.outputs = graph.operators.pop().inputs
+        unpacked.signatureDefs = None
+    return pack(unpacked)
+
+
+def assert_costs_as_tflite(lateen, tosa, tflite, *flags, slack=1.1):
+    ours, theirs = (report_of(lateen.compile(model, "--verify", *flags)) for model in (tosa, tflite))
+    assert ours["cycles"] <= slack * theirs["cycles"]
+    assert ours["memory"]["sramBytes"] <= slack * theirs["memory"]["sramBytes"]
+
+
+def test_a_linear_layer_costs_what_fully_connected_does(lateen):
+    builder = ModelBuilder()
+    tflite = builder.build(builder.fully_connected(builder.input((1, 640)), 128))
+    assert_costs_as_tflite(lateen, saved(lateen, convert_to_tosa(tflite)), tflite, *on(2), slack=1)
+
+
+def test_transposes_around_channels_first_layers_cancel(lateen):
+    def cost(order):
+        b = Layers(3)
+        x = b.pointwise(b.input((1, 16, 16, 16)))
+        y = b.transpose(b.relu(x), order)
+        total = b.elementwise("ADD", b.widen(b.transpose(x, order), 2**19), b.widen(y, 2**18))
+        z = b.transpose(b.relu(b.narrow(total, x, 2**-20)), np.argsort(order))
+        return report_of(lateen.compile(saved(lateen, b.build(b.pointwise(z))), "--verify", *on(2)))["cycles"]
+
+    assert cost((0, 3, 1, 2)) <= cost((0, 1, 2, 3))
+
+
+def test_channels_that_only_meet_zero_weights_are_dropped(lateen):
+    builder = ModelBuilder()
+    x = builder.depthwise(builder.conv(builder.input((1, 12, 12, 8)), 64, activation="RELU"))
+    weights = builder.random.integers(-127, 127, (8, 1, 1, 64)) * (np.arange(64) % 9 == 1)
+    operands = [x, builder.constant(weights, "int8", 0.002), builder.constant([0] * 8, "int32", 0.002 * x.scale)]
+    tflite = builder.build(builder.op("CONV_2D", operands, builder.like(x, (1, 12, 12, 8)), stride_h=1, stride_w=1))
+    assert_costs_as_tflite(lateen, saved(lateen, convert_to_tosa(tflite)), tflite, *on(2))
+
+
+def test_converted_resnet_with_its_softmax(lateen):
+    tflite = SAMPLES[1].build()
+    inputs = peers.random_inputs(tflite)
+    source = saved(lateen, convert_to_tosa(tflite))
+    outputs = lateen.verify(source, lateen.compile(source, *on(2)), inputs)[1]
+    np.testing.assert_array_equal(outputs[0], peers.run_peer(tflite, inputs)[0])
+
+
+@pytest.mark.parametrize("target", [2, 4], ids=ACCELERATORS.__getitem__)
+def test_shared_graphs(lateen, shared, target):
+    graphs = sorted((shared / "tosa").glob("*.tosa"))
+    assert graphs
+    for graph in graphs:
+        given, wanted = (np.load(graph.with_name(f"{graph.stem}_{side}.npy")) for side in ("in", "out"))
+        outputs = lateen.verify(graph, lateen.compile(graph, *on(target)), [given])[1]
+        np.testing.assert_array_equal(outputs[0][0], wanted)
+        if not graph.with_name(f"{graph.stem}_logits.tosa").exists():
+            tflite = (shared / "models" / f"{graph.stem.removesuffix('_logits')}.tflite").read_bytes()
+            assert_costs_as_tflite(lateen, graph, without_softmax(tflite), *on(target))
+
+
+def test_converted_mobilenet_v2(lateen, shared):
+    tflite = (shared / "models/mobilenet_v2_int8.tflite").read_bytes()
+    assert_costs_as_tflite(lateen, saved(lateen, convert_to_tosa(tflite)), tflite, *on(2))
