@@ -13,3 +13,13 @@ foreach(folder ${folders})
     add_test(NAME ${name} COMMAND test_${name})
   endif()
 endforeach()
+
+# Always compiled, so that it keeps up with the code. The `fuzz` preset links it too.
+option(LATEEN_FUZZ "Link the libFuzzer program" OFF)
+add_library(fuzz_targets OBJECT fuzz/fuzzer.cpp)
+target_link_libraries(fuzz_targets PUBLIC lateen_core)
+if(LATEEN_FUZZ)
+  add_executable(fuzzer)
+  target_link_libraries(fuzzer PRIVATE fuzz_targets)
+  target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
+endif()
