@@ -9,6 +9,7 @@
 #include "compiler/assemble.h"
 #include "compiler/describe_model.h"
 #include "compiler/describe_plan.h"
+#include "compiler/hold_state.h"
 #include "compiler/reject_tosa.h"
 #include "graph/text_form.h"
 #include "kernels/text.h"
@@ -51,6 +52,7 @@ std::vector<KernelGraph> variantsOf(const Graph& graph, KernelGraph reshaped, co
       variants.push_back(std::move(kernels));
   }
   if (options.optimisations.has(Optimisation::Reorder)) std::ranges::for_each(variants, reorderKernels);
+  for (KernelGraph& kernels : variants) holdStateToTheEnd(kernels, graph);
   return variants;
 }
 

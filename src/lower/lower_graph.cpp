@@ -115,9 +115,14 @@ class StageLowering {
     return homes;
   }
 
+  // The runtime keeps a variable that only the CPU uses, where no kernel's buffers can fall on it.
   Stage cpuStage(OperatorId id) {
+    const auto homesOfValues = [&](std::vector<TensorId> tensors) {
+      std::erase_if(tensors, [&](TensorId tensor) { return tensor.valid() && graph_.tensors[tensor].isVariable; });
+      return homesOf(tensors);
+    };
     const Operator& op = graph_.operators[id];
-    return {.cpuOperator = id, .inputs = homesOf(op.inputs), .outputs = homesOf(op.outputs)};
+    return {.cpuOperator = id, .inputs = homesOfValues(op.inputs), .outputs = homesOfValues(op.outputs)};
   }
 
   Stage npuStage(const std::vector<OperatorId>& operators) {

@@ -3,7 +3,10 @@
 import numpy as np
 import pytest
 
-from scripts.models.builder import ModelBuilder
+from scripts.models import peers
+from scripts.models.builder import ModelBuilder, operator_names
+
+LSTM = "UNIDIRECTIONAL_SEQUENCE_LSTM"
 
 
 def lstm(b, x, units, *, cell_scale=2**-11, clip=0.0, time_major=False, peepholes=False):
@@ -22,7 +25,7 @@ def lstm(b, x, units, *, cell_scale=2**-11, clip=0.0, time_major=False, peephole
     operands = [x, *weights, *extra, *biases, None, None, hidden, cell, *[None] * 4]
     output = b.like(hidden, (*x.shape[:2], units))
     options = {"activation": "TANH", "cell_clip": clip, "time_major": time_major}
-    return b.op("UNIDIRECTIONAL_SEQUENCE_LSTM", operands, output, **options)
+    return b.op(LSTM, operands, output, **options)
 
 
 @pytest.mark.parametrize("dtype", ["int8", "int16"])
@@ -62,3 +65,43 @@ def test_svdf(assert_exact, state_type, batches, rank, memory, largest_bias):
     output = b.tensor((batches, units), "int8", 0.17, -4)
     model = b.build(b.op("SVDF", [x, features, times, biases, state], output, rank=rank, activation="RELU"))
     assert_exact(model, "--exact", runs=12)
+
+
+def assert_micro_runs_it_alike(lateen, model, inputs):
+    """With every operator on the CPU, TFLite Micro itself can follow the compiled file's memory plan."""
+    compiled = lateen.compile(model, "--ignore-ops", ",".join(set(operator_names(model)))).read_bytes()
+    assert b"OfflineMemoryAllocation" in compiled
+    np.testing.assert_array_equal(*(peers.run_isolated(peers.run_micro, file, inputs) for file in (compiled, model)))
+
+
+def test_a_later_kernels_scratch_spares_state_on_the_cpu(lateen):
+    b = ModelBuilder(seed=6)
+    model = b.build(lstm(b, lstm(b, b.input((1, 2, 8)), 64), 8))
+    assert_micro_runs_it_alike(lateen, model, peers.random_inputs(model, runs=4))
+
+
+def test_state_in_another_subgraph_gets_memory(lateen):
+    b = ModelBuilder(seed=6)
+    x, condition = b.input((1, 2, 8)), b.input([1], "bool")
+    for _ in range(20):
+        x = b.op("RELU", [x], b.like(x))
+    b.outputs(b.op("IF", [condition, x], b.like(x), then_subgraph_index=1, else_subgraph_index=1))
+    b.begin_subgraph("branch")
+    b.outputs(lstm(b, b.input(x.shape), 8))
+    model = b.build()
+    assert_micro_runs_it_alike(lateen, model, peers.random_inputs(model, runs=4))
+
+
+def test_state_on_the_npu_is_held_past_a_kernel_that_takes_scratch(assert_exact):
+    b = ModelBuilder(seed=6)
+    y = lstm(b, b.input((1, 2, 8)), 8)
+    model = b.build(b.op("MEAN", [y, [1]], b.like(y, (1, 8))))
+    compiled = assert_exact(model, "--exact", "--ignore-ops", "MEAN", cpu=["MEAN"], runs=3)
+    assert operator_names(compiled.read_bytes()) == ["ethos-u", "MEAN", "ethos-u"]
+
+
+def test_dequantising_needs_no_further_npu_operator(lateen):
+    b = ModelBuilder(seed=6)
+    y = lstm(b, b.input((1, 2, 8)), 8)
+    compiled = lateen.compile(b.build(b.op("DEQUANTIZE", [y], b.tensor(y.shape, "float32"))))
+    assert operator_names(compiled.read_bytes()) == ["ethos-u", "DEQUANTIZE"]

@@ -39,8 +39,9 @@ void visitQuantizationTensors(const tflite::Tensor* stored, Visit visit) {
 // The index that each tensor of a subgraph has in the new file.
 class TensorNumbering {
  public:
-  TensorNumbering(const Graph& graph, const tflite::SubGraph* stored, const std::vector<TensorId>& alsoUsed)
-      : numbers_(graph.tensors.size(), -1) {
+  TensorNumbering(const Graph& graph, const tflite::SubGraph* stored, const std::vector<TensorId>& alsoUsed,
+                  int32_t placeholders)
+      : numbers_(graph.tensors.size(), -1), kept_(placeholders) {
     keep(alsoUsed);
     keep(graph.inputs);
     keep(graph.outputs);
@@ -62,7 +63,7 @@ class TensorNumbering {
     }
   }
 
-  [[nodiscard]] const std::vector<TensorId>& kept() const { return kept_; }
+  [[nodiscard]] const std::vector<TensorId>& kept() const { return kept_; }  // invalid for a placeholder
   [[nodiscard]] int32_t operator[](TensorId id) const { return exists(id) ? numbers_[id] : -1; }
 
  private:
@@ -210,13 +211,31 @@ class TfliteWriter {
     return ids;
   }
 
+  // TFLite Micro looks up every subgraph's variables in the main one's part of the plan, and leaves without memory any
+  // that it finds an offset for. So the main subgraph starts with as many empty, unplanned tensors as that reaches.
+  [[nodiscard]] int32_t placeholdersInMain() const {
+    int32_t count = 0;
+    for (int32_t index = 1; stored_ && index < std::ssize(source_.subgraphs); ++index) {
+      const Graph& graph = source_.subgraphs[index];
+      if (std::ranges::none_of(graph.tensors, &Tensor::isVariable)) continue;
+      const TensorNumbering numbers(graph, stored_->subgraphs()->Get(index), tensorsInSignatures(index), 0);
+      for (const TensorId id : numbers.kept()) {
+        if (graph.tensors[id].isVariable) count = std::max(count, numbers[id] + 1);
+      }
+    }
+    return count;
+  }
+
   Position addSubgraph(int32_t index) {
     const Graph& graph = index == 0 ? main_ : source_.subgraphs[index];
     const tflite::SubGraph* stored = stored_ ? stored_->subgraphs()->Get(index) : nullptr;
-    const TensorNumbering& numbers = numberings_.emplace_back(graph, stored, tensorsInSignatures(index));
+    const TensorNumbering& numbers =
+        numberings_.emplace_back(graph, stored, tensorsInSignatures(index), index == 0 ? placeholdersInMain() : 0);
+    const Tensor placeholder{.type = DataType::UInt8, .shape = {0}};
     std::vector<Position> tensors;
     for (const TensorId id : numbers.kept()) {
-      tensors.push_back(addTensor(graph.tensors[id], stored ? entryOf(stored->tensors(), id.index) : nullptr, numbers));
+      const Tensor& tensor = id.valid() ? graph.tensors[id] : placeholder;
+      tensors.push_back(addTensor(tensor, stored ? entryOf(stored->tensors(), id.index) : nullptr, numbers));
     }
     std::vector<Position> operators;
     for (const Operator& op : graph.operators) {
@@ -238,7 +257,7 @@ class TfliteWriter {
     for (const TensorNumbering& numbers : numberings_) {
       const bool isMain = &numbers == numberings_.data();
       for (const TensorId id : numbers.kept()) {
-        words.push_back(isMain && id.index < arenaOffsets.size() ? arenaOffsets[id] : -1);
+        words.push_back(isMain && id.valid() && id.index < arenaOffsets.size() ? arenaOffsets[id] : -1);
       }
     }
     words[2] = static_cast<int32_t>(words.size() - 3);
