@@ -90,7 +90,7 @@ void convertPayloadsToCop2(Compilation& compilation, bool separateIoRegions) {
     converted[op.inputs[0]] = true;
     Tensor& payload = graph.tensors[op.inputs[0]];
     const auto before = static_cast<int64_t>(payload.data.size());
-    payload.data = SharedBytes(toCop2(payload.data.span(), compilation.report.memory.sramBytes, separateIoRegions));
+    payload.data = SharedBytes(toCop2(payload.data.span(), compilation.report.memory.cacheBytes, separateIoRegions));
     payload.shape = {static_cast<int32_t>(payload.data.size())};
     compilation.report.memory.readOnlyBytes += payload.bytes() - before;
   }

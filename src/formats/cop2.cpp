@@ -4,7 +4,7 @@
 
 namespace lateen {
 
-Bytes toCop2(ByteSpan first, int64_t sramBytes, bool separateIoRegions) {
+Bytes toCop2(ByteSpan first, int64_t cacheBytes, bool separateIoRegions) {
   constexpr size_t kFirstHeaderBytes = 32;
   ensure(first.size() >= kFirstHeaderBytes && load<uint32_t>(first.data()) == 0x31504F43, "the payload is COP1");
   const ByteSpan commands = first.subspan(kFirstHeaderBytes);
@@ -24,8 +24,8 @@ Bytes toCop2(ByteSpan first, int64_t sramBytes, bool separateIoRegions) {
       load<uint32_t>(first.data() + 8),   // the accelerator's configuration
       load<uint32_t>(first.data() + 12),  // the architecture's version
       separateIoRegions ? 2U : 1U,        // addresses are the operator's own, or the network's
-      static_cast<uint32_t>(sramBytes),
-      static_cast<uint32_t>(sramBytes >> 32),
+      static_cast<uint32_t>(cacheBytes),
+      static_cast<uint32_t>(cacheBytes >> 32),
       0xFFFFFFFF,  // padding
   });
   payload.insert(payload.end(), commands.begin(), commands.end());
