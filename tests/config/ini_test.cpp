@@ -37,7 +37,8 @@ TEST(Ini, MeansTheSameHoweverItWasSaved) {
   for (const std::string& text :
        {std::string(kCleanIni), "\xEF\xBB\xBF" + edited("\n", "\r\n"), edited("\n", "\r"), edited("=", "\t: "),
         edited("\n", " ; a remark = 1\n\n# [another]\n\t"), edited("core_clock=400e6", "CORE_Clock = 400_000_000.0"),
-        edited("OffChipFlash_clock", "offchipflash_clock"), edited("2000\n", "2e3")}) {
+        edited("OffChipFlash_clock", "offchipflash_clock"), edited("2000\n", "2e3"),
+        edited("=OffChipFlash", "=\"OffChipFlash\"")}) {
     const auto [system, warnings] = resolveMine({text});
     EXPECT_EQ(system.coreClock, 400e6) << text;
     EXPECT_EQ(system.memories[1].kind, MemoryKind::OffChipFlash);

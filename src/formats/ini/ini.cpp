@@ -15,6 +15,10 @@ std::string_view trimmed(std::string_view text) {
   return text.substr(0, text.find_last_not_of(kBlanks) + 1);
 }
 
+std::string_view unquoted(std::string_view text) {
+  return text.size() >= 2 && text.starts_with('"') && text.ends_with('"') ? text.substr(1, text.size() - 2) : text;
+}
+
 std::string_view takeLine(std::string_view& text) {
   const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
   text.remove_prefix(line.size());
@@ -59,7 +63,7 @@ std::vector<IniSection> readIni(std::string_view text, const std::string& fileNa
     if (sections.empty()) throw IniError(place, "Put a section, such as [System_Config.My_Board], before this key.");
     const std::string key(trimmed(line.substr(0, separator)));
     requireFirst(keyLines, toLower(key), place);
-    sections.back().entries.push_back({key, std::string(trimmed(line.substr(separator + 1))), place});
+    sections.back().entries.push_back({key, std::string(unquoted(trimmed(line.substr(separator + 1)))), place});
   }
   return sections;
 }
