@@ -32,6 +32,7 @@ def random_inputs(model: bytes, seed: int = 0, runs: int = 2) -> Arrays:
         tensor = graph.Tensors(graph.Inputs(index))
         shape = (runs, *(tensor.Shape(axis) for axis in range(tensor.ShapeLength())))
         dtype = np.dtype(type_names[tensor.Type()])
+        values: np.ndarray
         if dtype.kind == "f":
             values = random.uniform(-1, 1, shape)
         elif dtype.kind == "b":

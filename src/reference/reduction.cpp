@@ -75,6 +75,7 @@ template <typename T>
 std::vector<T> runningSums(const Call& call, std::vector<T> values, T start) {
   const AroundAxis axis(call.input(0).shape, resolveAxis(call.scalar(1), call.input(0).rank()));
   const auto [exclusive, reverse] = call.op().get<CumsumAttributes>();
+  if (values.empty()) return values;
   for (int64_t line = 0; line < axis.outer * axis.inner; ++line) {
     T* first = values.data() + (line / axis.inner * axis.size * axis.inner) + (line % axis.inner);
     T sum = start;
@@ -103,6 +104,7 @@ void cumulativeSum(Call& call) {
 template <typename T>
 Integers extremePositions(const Call& call, const std::vector<T>& input) {
   const AroundAxis axis(call.input(0).shape, resolveAxis(call.scalar(1), call.input(0).rank()));
+  require(axis.size > 0);
   const bool isMax = call.kind() == OpKind::ArgMax;
   Integers positions;
   for (int64_t line = 0; line < axis.outer * axis.inner; ++line) {

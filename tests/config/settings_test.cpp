@@ -57,7 +57,7 @@ TEST(Catalogue, OffersOnlyWhatResolves) {
       dedicated += mode == "Dedicated_Sram" ? 1 : 0;
     }
   }
-  EXPECT_EQ(dedicated, 6);  // two U65s, on the three systems with DRAM
+  EXPECT_EQ(dedicated, (2 + 5) * 3);  // two U65s and five U85s, each on three systems with DRAM
 }
 
 }  // namespace

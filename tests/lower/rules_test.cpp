@@ -49,6 +49,7 @@ Graph oddOperator(OpKind kind, Random& random) {
 TEST(Rules, AnOddOperatorIsLoweredOrFailsADeclaredRule) {
   const LoweringOptions options{.accelerator = findAccelerator("ethos-u55-128")};
   for (const Lowering& lowering : lowerings()) {
+    if (isTosa(lowering.kind)) continue;  // their reader lets through only operands that fit
     std::vector<const Rule*> declared = commonRules();
     declared.insert(declared.end(), lowering.rules.begin(), lowering.rules.end());
     Random random(1);

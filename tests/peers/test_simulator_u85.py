@@ -1,4 +1,4 @@
-"""The Ethos-U85 simulator runs Vela's files to TFLite Micro's bytes, with no hazard, through each feature of the NPU."""
+"""The Ethos-U85 simulator runs Vela's files to TFLite Micro's bytes, with no hazard, through each NPU feature."""
 
 import json
 import statistics
