@@ -161,6 +161,11 @@ struct Kernel {
 
   SourceId source;
 
+  // Set only by a target: elementwise kernels of the same shape, each of which takes the result before it as its
+  // `input`, without its going through memory. Those views have no buffer. At most one kernel of a chain has a table.
+  std::vector<Kernel> chain;
+
+  [[nodiscard]] const View& result() const { return chain.empty() ? output : chain.back().output; }
   [[nodiscard]] bool isElementwise() const { return kind >= KernelKind::Copy; }
 };
 

@@ -68,8 +68,9 @@ class Linker {
     const Job& job = plan_.jobs[fetch.firstJob];
     const Kernel& kernel = workload_.kernel(job.stripe.node);
     if (fetch.isTable) {
-      steps.emplace_back(TransferStep{
-          pool_.appendOnce(kernel.table.span()), {Region::Table, fetch.offset, fetch.bytes}, kernel.source});
+      steps.emplace_back(TransferStep{pool_.appendOnce(workload_.nodes[job.stripe.node].table.span()),
+                                      {Region::Table, fetch.offset, fetch.bytes},
+                                      kernel.source});
       return;
     }
     // Pieces that lie one after another go in one transfer.
@@ -104,15 +105,16 @@ class Linker {
     const Node& node = workload_.nodes[job.stripe.node];
     const Kernel& kernel = workload_.kernel(job.stripe.node);
     KernelStep step{.kernel = &kernel, .tiling = (job.copy == kNone ? job.direct : job.staged).tiling};
-    step.table = {Region::Table, job.tableOffset, std::ssize(kernel.table)};
+    step.table = {Region::Table, job.tableOffset, std::ssize(node.table)};
 
     const Pieces pieces = piecesFor(job);
     const size_t firstOperand = pieces.size() - node.constantReads.size();
     for (size_t index = 0; index < firstOperand; index += 2) {
       step.cores.push_back({pieces[index], pieces[index + 1]});
-      // An idle core's streams are empty, but its addresses stay within the region.
-      if (pieces[index].length == 0)
-        step.cores.back().records.offset = step.cores.back().weights.offset = pieces[0].offset;
+      // An idle core's streams are empty, but their addresses stay within the region.
+      for (Range* stream : {&step.cores.back().records, &step.cores.back().weights}) {
+        if (stream->length == 0) stream->offset = pieces[0].offset;
+      }
     }
     size_t operand = 0;
     const auto storageOf = [&](BufferId id) -> Storage {
@@ -125,8 +127,12 @@ class Linker {
               layout_.usesBricks(id) ? workload_.uses[id].bricks : std::nullopt};
     };
     step.input = mapInput(kernel, job, storageOf(kernel.input.buffer), step.padding);
-    if (kernel.input2.valid()) step.input2 = mapPointwise(kernel, kernel.input2, job, storageOf(kernel.input2.buffer));
-    step.output = mapPointwise(kernel, kernel.output, job, storageOf(kernel.output.buffer));
+    const auto mapSecond = [&](const View& view) {
+      return view.valid() ? std::optional(mapPointwise(kernel, view, job, storageOf(view.buffer))) : std::nullopt;
+    };
+    step.input2 = mapSecond(kernel.input2);
+    for (const Kernel& chained : kernel.chain) step.chainInputs.push_back(mapSecond(chained.input2));
+    step.output = mapPointwise(kernel, kernel.result(), job, storageOf(node.write.buffer));
     return step;
   }
 

@@ -30,7 +30,7 @@ int32_t rowsPerBand(const Kernel& kernel) {
   const Window& window = kernel.window;
   const Padding& padding = window.padding;
   const int32_t all = kernel.output.shape.h;
-  if (kernel.output.strideY < 0) return all;
+  if (kernel.result().strideY < 0) return all;
   if (std::max(padding.top, padding.bottom) >= window.extent().y) return all;
   // A stripe without padding would be another operation: one that only sums.
   const bool paddedAboveOrBelowOnly = padding.left + padding.right == 0 && padding.top + padding.bottom > 0;
@@ -50,6 +50,15 @@ Hwc inputRead(const Kernel& kernel) {
   return {along(output.h, window.stride.y, window.extent().y, window.padding.top + window.padding.bottom),
           along(output.w, window.stride.x, window.extent().x, window.padding.left + window.padding.right),
           kernel.input.shape.c};
+}
+
+std::vector<View> secondInputs(const Kernel& kernel) {
+  std::vector<View> views;
+  if (kernel.input2.valid()) views.push_back(kernel.input2);
+  for (const Kernel& chained : kernel.chain) {
+    if (chained.input2.valid()) views.push_back(chained.input2);
+  }
+  return views;
 }
 
 int64_t rowSpan(const View& view, int32_t width) {

@@ -45,6 +45,9 @@ Access inputAccess(const Kernel& kernel);
 // Of the output, or of the second operand.
 Access pointwiseAccess(const Kernel& kernel, const View& view);
 
+// Those that are in memory, of the kernel and of its chain.
+std::vector<View> secondInputs(const Kernel& kernel);
+
 int64_t rowSpan(const View& view, int32_t width);
 
 }  // namespace lateen

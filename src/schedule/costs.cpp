@@ -127,8 +127,8 @@ int64_t Costs::constantBytes(int32_t node, int32_t channels) const {
   channels = std::min(channels, all);
   // Some slices are larger than their share, and each has a header.
   const int64_t share = constants.staged.bytes * channels / all;
-  return roundUp(share + (channels < all ? (share / 32) + 32 : 0), kArenaAlignment) + target_.recordBytes(channels) +
-         constants.operandBytes;
+  return roundUp(share + (channels < all ? (share / 32) + 32 : 0), kArenaAlignment) +
+         target_.recordBytes(channels, constants.staged.form) + constants.operandBytes;
 }
 
 StepCost Costs::fetchCost(int64_t bytes) const {
@@ -147,11 +147,15 @@ std::optional<PricedTiling> Costs::tile(const Layout& layout, int32_t node, int3
     return view.valid() && workload_.isConstant(view.buffer) ? Residence{false, constantPort}
                                                              : layout.residence(view.buffer);
   };
+  std::vector<Residence> chainInputs;
+  chainInputs.reserve(kernel.chain.size());
+  for (const Kernel& chained : kernel.chain) chainInputs.push_back(residence(chained.input2));
   return target_.tile(kernel, {.rows = rows,
                                .channels = channels,
                                .input = residence(kernel.input),
                                .input2 = residence(kernel.input2),
-                               .output = residence(kernel.output),
+                               .chainInputs = std::move(chainInputs),
+                               .output = residence(kernel.result()),
                                .weightPort = constantPort,
                                .weightBytes = weights.bytes * channels / kernel.output.shape.c,
                                .form = weights.form,

@@ -12,7 +12,7 @@ int64_t Encodings::bytes(const Load& load) {
   int64_t total = costs_.constants(load.node).operandBytes;
   if (!workload_.kernel(load.node).weights) return total;
   for (const Bytes& stream : weights(load)) total += std::ssize(stream);
-  return total + costs_.target().recordBytes(load.slice.channels);
+  return total + costs_.target().recordBytes(load.slice.channels, load.slice.form);
 }
 
 }  // namespace lateen

@@ -88,10 +88,13 @@ class Chooser {
   }
 
   [[nodiscard]] Candidate choose(const std::vector<Candidate>& curve) const {
-    const auto fitting = std::ranges::upper_bound(curve, budget_, {}, &Candidate::sramBytes);
-    if (fitting == curve.begin()) return curve.front();
-    return *std::ranges::min_element(curve.begin(), fitting, {},
-                                     [&](const Candidate& candidate) { return badness(candidate); });
+    // Size counts an arena outside the SRAM too, so its choice need not be on the curve.
+    const std::vector<Candidate>& all = options_.forSize ? candidates_ : curve;
+    const Candidate* best = &curve.front();
+    for (const Candidate& candidate : all) {
+      if (candidate.sramBytes <= budget_ && badness(candidate) < badness(*best)) best = &candidate;
+    }
+    return *best;
   }
 
   [[nodiscard]] std::pair<Candidate, Plan> realise(Candidate candidate) const {

@@ -35,11 +35,11 @@ std::vector<TableRequest> placeTables(const Workload& workload, const TableMemor
     // Other code may use the NPU between two stages.
     if (node.stage != stage) std::ranges::fill(slots, Slot{nullptr, index - 1});
     stage = node.stage;
-    if (!node.kernel || node.kernel->table.empty()) {
+    if (node.table.empty()) {
       if (memory.sharedWithKernels) std::ranges::fill(slots, Slot{nullptr, index});
       continue;
     }
-    const SharedBytes& table = node.kernel->table;
+    const SharedBytes& table = node.table;
     const size_t count = slotsOf(table);
     auto first = static_cast<size_t>(std::ranges::find_if(slots,
                                                           [&](const Slot& slot) {

@@ -19,13 +19,17 @@ Node nodeOf(const Workload& workload, int32_t stage, Kernel legalised) {
   const Kernel& kernel = node.kernel.emplace(std::move(legalised));
   node.bandRows = rowsPerBand(kernel);
   node.bands = divideUp(kernel.output.shape.h, node.bandRows);
-  node.write = pointwiseAccess(kernel, kernel.output);
-  node.canCascade = !workload.graph.buffers[kernel.output.buffer].isState;
+  node.write = pointwiseAccess(kernel, kernel.result());
+  node.canCascade = !workload.graph.buffers[node.write.buffer].isState;
   const auto read = [&](const Access& access) {
     (workload.isConstant(access.buffer) ? node.constantReads : node.reads).push_back(access);
   };
   read(inputAccess(kernel));
-  if (kernel.input2.valid()) read(pointwiseAccess(kernel, kernel.input2));
+  for (const View& second : secondInputs(kernel)) read(pointwiseAccess(kernel, second));
+  node.table = kernel.table;
+  for (const Kernel& chained : kernel.chain) {
+    if (!chained.table.empty()) node.table = chained.table;
+  }
   return node;
 }
 
@@ -78,8 +82,8 @@ void chooseForms(Workload& workload, const Target& target, Optimisations optimis
     View input = kernel.input;
     input.shape = inputRead(kernel);
     views[input.buffer].push_back({input});
-    if (kernel.input2.valid()) views[kernel.input2.buffer].push_back({kernel.input2});
-    views[kernel.output.buffer].push_back({kernel.output, true});
+    for (const View& second : secondInputs(kernel)) views[second.buffer].push_back({second});
+    views[node.write.buffer].push_back({kernel.result(), true});
     if (!target.canReadBricks(kernel)) needsPlain[input.buffer] = true;
   }
   for (const BufferId id : workload.uses.ids()) {
@@ -101,13 +105,17 @@ void findInPlaceInputs(Workload& workload, int32_t time) {
   Node& node = workload.nodes[time];
   if (!node.kernel || !node.kernel->isElementwise()) return;
   const Kernel& kernel = *node.kernel;
-  const BufferId output = kernel.output.buffer;
-  if (workload.uses[output].first != time) return;
-  if (kernel.input.buffer == kernel.input2.buffer && !sameAddresses(kernel.input, kernel.input2)) return;
-  for (const View& input : {kernel.input, kernel.input2}) {
-    if (input.valid() && !workload.isConstant(input.buffer) && workload.uses[input.buffer].last == time &&
-        workload.graph.buffers[input.buffer].size == workload.graph.buffers[output].size &&
-        sameAddresses(input, kernel.output)) {
+  const View& output = kernel.result();
+  if (workload.uses[output.buffer].first != time) return;
+  std::vector<View> inputs = secondInputs(kernel);
+  inputs.insert(inputs.begin(), kernel.input);
+  for (const View& input : inputs) {
+    const auto isElsewhere = [&](const View& other) {
+      return other.buffer == input.buffer && !sameAddresses(other, output);
+    };
+    if (!workload.isConstant(input.buffer) && workload.uses[input.buffer].last == time &&
+        workload.graph.buffers[input.buffer].size == workload.graph.buffers[output.buffer].size &&
+        std::ranges::none_of(inputs, isElsewhere)) {
       node.inPlaceInputs.push_back(input.buffer);
     }
   }
@@ -115,7 +123,7 @@ void findInPlaceInputs(Workload& workload, int32_t time) {
 
 }  // namespace
 
-Workload::Workload(const KernelGraph& source, const Target& target, Optimisations optimisations)
+Workload::Workload(const KernelGraph& source, Target& target, Optimisations optimisations)
     : graph(source), uses(source.buffers.size()) {
   const auto liveAt = [&](BufferId id, int32_t time) {
     if (isConstant(id)) return;
@@ -126,9 +134,9 @@ Workload::Workload(const KernelGraph& source, const Target& target, Optimisation
     const Stage& stage = graph.stages[index];
     const int32_t start = size();
     if (stage.cpuOperator.valid()) nodes.push_back({.stage = index});
-    for (const Kernel& kernel : stage.kernels) {
+    for (Kernel& kernel : target.legalise(graph, stage, optimisations)) {
       const int32_t time = size();
-      const Node& node = nodes.emplace_back(nodeOf(*this, index, target.legalise(kernel)));
+      const Node& node = nodes.emplace_back(nodeOf(*this, index, std::move(kernel)));
       for (const Access& read : node.reads) {
         uses[read.buffer].readers.push_back({time, read});
         liveAt(read.buffer, time);

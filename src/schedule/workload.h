@@ -19,6 +19,7 @@ struct Node {
   std::vector<Access> reads;  // of buffers that are not constant
   std::vector<Access> constantReads;
   Access write;
+  SharedBytes table;  // of any kernel of the chain
   bool canCascade = false;
   std::vector<BufferId> inPlaceInputs;  // whose bytes the output may take over
   std::vector<BufferId> born;           // buffers that are live from here, and up to here
@@ -54,7 +55,7 @@ struct BufferUse {
 
 // A KernelGraph as one list in time, with what the scheduler needs to know about each kernel and buffer.
 struct Workload {
-  Workload(const KernelGraph& source, const Target& target, Optimisations optimisations);
+  Workload(const KernelGraph& source, Target& target, Optimisations optimisations);
 
   const KernelGraph& graph;
   std::vector<Node> nodes;

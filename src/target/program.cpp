@@ -35,4 +35,13 @@ void FeatureMap::appendExtents(std::vector<Range>& ranges) const {
   }
 }
 
+std::vector<const FeatureMap*> KernelStep::secondInputs() const {
+  std::vector<const FeatureMap*> maps;
+  if (input2) maps.push_back(&*input2);
+  for (const std::optional<FeatureMap>& map : chainInputs) {
+    if (map) maps.push_back(&*map);
+  }
+  return maps;
+}
+
 }  // namespace lateen

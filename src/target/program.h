@@ -56,9 +56,10 @@ using WeightForm = uint8_t;
 struct Tiling {
   Hwc block;
   WeightForm form = 0;
+  Hwc microBlock;  // where the target has a choice
 };
 
-// For one core.
+// For one core, or weight decoder.
 struct WeightRanges {
   Range records;
   Range weights;
@@ -69,11 +70,15 @@ struct KernelStep {
   const Kernel* kernel = nullptr;
   FeatureMap input;
   std::optional<FeatureMap> input2;
-  FeatureMap output;
+  std::vector<std::optional<FeatureMap>> chainInputs;  // the second operand of each kernel of the chain
+  FeatureMap output;                                   // of the last
   Padding padding;
   Tiling tiling;
   std::vector<WeightRanges> cores;
   Range table;
+
+  // Those that are read pointwise, whichever kernel of the chain reads them.
+  [[nodiscard]] std::vector<const FeatureMap*> secondInputs() const;
 };
 
 struct TransferStep {

@@ -28,6 +28,7 @@ struct Portion {
   int32_t channels = 1;
   Residence input;
   Residence input2;
+  std::vector<Residence> chainInputs;
   Residence output;
   Port weightPort = 0;
   int64_t weightBytes = 0;  // encoded, for these channels
@@ -73,8 +74,8 @@ class Target {
   [[nodiscard]] virtual int transfersInFlight() const = 0;
   [[nodiscard]] virtual TableMemory tableMemory() const = 0;
 
-  // The same work as a kind that the hardware has.
-  [[nodiscard]] virtual Kernel legalise(Kernel kernel) const = 0;
+  // A stage's kernels as the hardware has them.
+  virtual std::vector<Kernel> legalise(const KernelGraph& graph, const Stage& stage, Optimisations optimisations) = 0;
   [[nodiscard]] virtual bool canReadBricks(const Kernel& kernel) const = 0;
 
   // The cheapest tiling; none if no block of the given depth fits.
@@ -84,8 +85,8 @@ class Target {
 
   [[nodiscard]] virtual std::vector<WeightForm> weightForms(const Kernel& kernel) const = 0;
   [[nodiscard]] virtual int64_t estimateWeightBytes(const Kernel& kernel, WeightForm form) const = 0;
-  [[nodiscard]] virtual int64_t recordBytes(int32_t channels) const = 0;
-  // Each gives one stream for each core.
+  [[nodiscard]] virtual int64_t recordBytes(int32_t channels, WeightForm form) const = 0;
+  // Each gives one stream for each core or weight decoder, which may be empty.
   [[nodiscard]] virtual std::vector<Bytes> encodeWeights(const Kernel& kernel, const WeightSlice& slice) const = 0;
   [[nodiscard]] virtual std::vector<Bytes> encodeRecords(const Kernel& kernel, const WeightSlice& slice) const = 0;
 

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "base/error.h"
+#include "target/common_registers.h"
 #include "target/u55/blocks.h"
 #include "target/u55/weight_streams.h"
 
@@ -13,28 +14,6 @@ namespace {
 uint32_t precisionOf(DataType type, bool bricks, Field size) {
   return field::kSigned.pack(isSigned(type)) | size.pack(std::countr_zero(static_cast<unsigned>(byteSize(type)))) |
          field::kBricks.pack(bricks);
-}
-
-void setMap(CommandWriter& writer, const MapRegisters& registers, const FeatureMap& map) {
-  writer.set(registers.region, static_cast<int>(map.region));
-  for (int tile = 0; tile < 4; ++tile) {
-    if (map.usesTile(tile)) {
-      writer.setAddress(registers.base(tile), map.bases[tile]);
-    } else {
-      writer.setAddressOnce(registers.base(tile), 0);
-    }
-  }
-  writer.set(registers.height0M1, map.upperHeight - 1);
-  writer.set(registers.height1M1, map.upperHeight - 1);
-  writer.set(registers.width0M1, map.leftWidth - 1);
-  writer.setAddress(registers.strideY, map.strideY);
-  if (map.bricks) {
-    writer.setAddressOnce(registers.strideX, map.strideX);
-    writer.setAddress(registers.strideC, map.strideC);
-  } else {
-    writer.setAddress(registers.strideX, map.strideX);
-    writer.setAddressOnce(registers.strideC, map.elementBytes);
-  }
 }
 
 bool usesGlobalScale(KernelKind kind) {
@@ -50,7 +29,7 @@ bool usesGlobalScale(KernelKind kind) {
   }
 }
 
-void setInput(CommandWriter& writer, const KernelStep& step) {
+void setInput(Writer& writer, const KernelStep& step) {
   const Kernel& kernel = *step.kernel;
   setMap(writer, kIfmRegisters, step.input);
   writer.set(Opcode::IfmDepthM1, step.input.shape.c - 1);
@@ -60,7 +39,7 @@ void setInput(CommandWriter& writer, const KernelStep& step) {
   writer.set(Opcode::IfmUpscale, static_cast<int>(kernel.window.upscale));
 }
 
-void setSecondOperand(CommandWriter& writer, const KernelStep& step) {
+void setSecondOperand(Writer& writer, const KernelStep& step) {
   const Kernel& kernel = *step.kernel;
   uint32_t broadcast = field::kSwapOperands.pack(kernel.swapOperands);
   if (step.input2) {
@@ -83,7 +62,7 @@ void setSecondOperand(CommandWriter& writer, const KernelStep& step) {
   }
 }
 
-void setOutput(CommandWriter& writer, const KernelStep& step) {
+void setOutput(Writer& writer, const KernelStep& step) {
   const Kernel& kernel = *step.kernel;
   setMap(writer, kOfmRegisters, step.output);
   writer.set(Opcode::OfmHeightM1, step.output.shape.h - 1);
@@ -99,7 +78,7 @@ void setOutput(CommandWriter& writer, const KernelStep& step) {
   }
 }
 
-void setActivation(CommandWriter& writer, const KernelStep& step) {
+void setActivation(Writer& writer, const KernelStep& step) {
   const Kernel& kernel = *step.kernel;
   auto function = static_cast<int64_t>(ActivationFunction::None);
   if (kernel.activation == ActivationKind::Tanh) function = static_cast<int64_t>(ActivationFunction::Tanh);
@@ -116,14 +95,9 @@ void setActivation(CommandWriter& writer, const KernelStep& step) {
   writer.set(Opcode::ActivationMax, std::clamp<int64_t>(kernel.clampMax, minValue(range), maxValue(range)));
 }
 
-void setWindow(CommandWriter& writer, const KernelStep& step) {
+void setWindow(Writer& writer, const KernelStep& step) {
   const Window& window = step.kernel->window;
-  writer.set(Opcode::IfmPadTop, step.padding.top);
-  writer.set(Opcode::IfmPadLeft, step.padding.left);
-  writer.set(Opcode::IfmPadBottom, step.padding.bottom);
-  writer.set(Opcode::IfmPadRight, step.padding.right);
-  writer.set(Opcode::KernelHeightM1, window.extent().y - 1);
-  writer.set(Opcode::KernelWidthM1, window.extent().x - 1);
+  setPaddingAndExtent(writer, step);
   writer.set(Opcode::KernelStride,
              field::kStrideXLow.pack(window.stride.x - 1) | field::kStrideXHigh.pack((window.stride.x - 1) / 2) |
                  field::kStrideYLow.pack(window.stride.y - 1) | field::kStrideYHigh.pack((window.stride.y - 1) / 2) |
@@ -131,7 +105,7 @@ void setWindow(CommandWriter& writer, const KernelStep& step) {
                  field::kPartKernelFirst.pack(step.tiling.form == kPartKernelFirst));
 }
 
-void setWeights(CommandWriter& writer, const std::vector<WeightRanges>& cores) {
+void setWeights(Writer& writer, const std::vector<WeightRanges>& cores) {
   writer.set(Opcode::WeightRegion, static_cast<int>(cores[0].weights.region));
   writer.set(Opcode::ScaleRegion, static_cast<int>(cores[0].records.region));
   const auto setRange = [&](Opcode base, Opcode length, const Range& range) {
@@ -145,7 +119,7 @@ void setWeights(CommandWriter& writer, const std::vector<WeightRanges>& cores) {
   setRange(Opcode::Scale1Base, Opcode::Scale1Length, cores[1].records);
 }
 
-void setBlock(CommandWriter& writer, const Geometry& geometry, const KernelStep& step, bool binary) {
+void setBlock(Writer& writer, const Geometry& geometry, const KernelStep& step, bool binary) {
   const std::optional<ShramLayout> layout = layOutShram(geometry, *step.kernel, step.output.shape.h, step.tiling);
   if (!layout) failInternal("a block does not fit the NPU's memory");
   writer.set(Opcode::OfmBlkHeightM1, step.tiling.block.h - 1);
@@ -160,7 +134,7 @@ void setBlock(CommandWriter& writer, const Geometry& geometry, const KernelStep&
 
 }  // namespace
 
-void setKernelRegisters(CommandWriter& writer, const Geometry& geometry, const KernelStep& step) {
+void setKernelRegisters(Writer& writer, const Geometry& geometry, const KernelStep& step) {
   const Kernel& kernel = *step.kernel;
   const bool binary = step.input2 || kernel.scalar;
   setInput(writer, step);
@@ -172,7 +146,7 @@ void setKernelRegisters(CommandWriter& writer, const Geometry& geometry, const K
   setBlock(writer, geometry, step, binary);
 }
 
-void startKernel(CommandWriter& writer, KernelKind kind) {
+void startKernel(Writer& writer, KernelKind kind) {
   const auto pool = [&](PoolMode mode) { writer.start(Opcode::OpPool, static_cast<uint32_t>(mode)); };
   const auto elementwise = [&](ElementwiseMode mode) {
     writer.start(Opcode::OpElementwise, static_cast<uint32_t>(mode));

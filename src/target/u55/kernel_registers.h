@@ -1,12 +1,15 @@
 #pragma once
 
+#include "target/command_writer.h"
 #include "target/program.h"
-#include "target/u55/command_writer.h"
+#include "target/u55/registers.h"
 
 namespace lateen::u55 {
 
+using Writer = CommandWriter<Opcode>;
+
 // Sets every register that the step depends on, but for BLOCKDEP.
-void setKernelRegisters(CommandWriter& writer, const Geometry& geometry, const KernelStep& step);
-void startKernel(CommandWriter& writer, KernelKind kind);
+void setKernelRegisters(Writer& writer, const Geometry& geometry, const KernelStep& step);
+void startKernel(Writer& writer, KernelKind kind);
 
 }  // namespace lateen::u55

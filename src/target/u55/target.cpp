@@ -19,6 +19,23 @@ View asHalfWords(View view) {
   return view;
 }
 
+// The hardware has no copy. Its quickest stand-in is the maximum with the type's least value.
+void legaliseCopy(Kernel& kernel) {
+  if (byteSize(kernel.input.type) == 4) {
+    ensure(kernel.activation == ActivationKind::None, "a 32-bit copy has no table");
+    kernel.input = asHalfWords(kernel.input);
+    kernel.output = asHalfWords(kernel.output);
+    kernel.clampMin = INT32_MIN;
+    kernel.clampMax = INT32_MAX;
+  }
+  kernel.kind = KernelKind::Max;
+  kernel.input.zeroPoint = 0;
+  kernel.output.zeroPoint = 0;
+  kernel.input2 = View{.type = kernel.input.type};
+  kernel.scalar = static_cast<int32_t>(minValue(kernel.input.type));
+  kernel.scale = {};
+}
+
 class U55Target final : public Target {
  public:
   explicit U55Target(System system) : system_(std::move(system)), geometry_(geometryOf(system_.accelerator)) {}
@@ -29,23 +46,13 @@ class U55Target final : public Target {
     return {int64_t{kTableBanks} * kBankBytes, kTableSlotBytes, kernelsShareTableBanks(geometry_)};
   }
 
-  // The hardware has no copy. Its quickest stand-in is the maximum with the type's least value.
-  [[nodiscard]] Kernel legalise(Kernel kernel) const override {
-    if (kernel.kind != KernelKind::Copy) return kernel;
-    if (byteSize(kernel.input.type) == 4) {
-      ensure(kernel.activation == ActivationKind::None, "a 32-bit copy has no table");
-      kernel.input = asHalfWords(kernel.input);
-      kernel.output = asHalfWords(kernel.output);
-      kernel.clampMin = INT32_MIN;
-      kernel.clampMax = INT32_MAX;
+  std::vector<Kernel> legalise(const KernelGraph& /*graph*/, const Stage& stage,
+                               Optimisations /*optimisations*/) override {
+    std::vector<Kernel> kernels = stage.kernels;
+    for (Kernel& kernel : kernels) {
+      if (kernel.kind == KernelKind::Copy) legaliseCopy(kernel);
     }
-    kernel.kind = KernelKind::Max;
-    kernel.input.zeroPoint = 0;
-    kernel.output.zeroPoint = 0;
-    kernel.input2 = View{.type = kernel.input.type};
-    kernel.scalar = static_cast<int32_t>(minValue(kernel.input.type));
-    kernel.scale = {};
-    return kernel;
+    return kernels;
   }
 
   [[nodiscard]] bool canReadBricks(const Kernel& kernel) const override {
@@ -71,7 +78,7 @@ class U55Target final : public Target {
   [[nodiscard]] int64_t estimateWeightBytes(const Kernel& kernel, WeightForm form) const override {
     return estimateWeightStreams(system_.accelerator, kernel, form == kPartKernelFirst);
   }
-  [[nodiscard]] int64_t recordBytes(int32_t channels) const override {
+  [[nodiscard]] int64_t recordBytes(int32_t channels, WeightForm /*form*/) const override {
     return recordStreamBytes(system_.accelerator, channels);
   }
   [[nodiscard]] std::vector<Bytes> encodeWeights(const Kernel& kernel, const WeightSlice& slice) const override {

@@ -1,13 +1,12 @@
-#include "target/u55/block_dependency.h"
+#include "target/block_dependency.h"
 
 #include <algorithm>
-#include <array>
+
 #include <vector>
 
 #include "base/integers.h"
-#include "target/u55/blocks.h"
 
-namespace lateen::u55 {
+namespace lateen {
 namespace {
 
 struct Box {
@@ -50,10 +49,10 @@ void appendRanges(const FeatureMap& map, Box box, std::vector<Range>& ranges) {
 }
 
 // A job is a block, or for a convolution one slice of a block's input channels.
-std::vector<Range> readByJob(const Geometry& geometry, const KernelStep& step, int job) {
+std::vector<Range> readByJob(const KernelStep& step, Hwc fetched, int job) {
   const Kernel& kernel = *step.kernel;
   const Window& window = kernel.window;
-  const Hwc fetched = inputBlockOf(geometry, kernel, step.tiling);
+
   const int slices = kernel.kind == KernelKind::Convolution ? divideUp(step.input.shape.c, fetched.c) : 1;
   std::vector<Range> ranges;
   if (job / slices >= blockCounts(step).elements()) return ranges;
@@ -79,41 +78,38 @@ std::vector<Range> readByJob(const Geometry& geometry, const KernelStep& step, i
     input.end.c = step.input.shape.c;
   }
   appendRanges(step.input, input, ranges);
-  if (step.input2) {
-    const Hwc& shape = step.input2->shape;
+  for (const FeatureMap* second : step.secondInputs()) {
+    const Hwc& shape = second->shape;
     const Hwc first{shape.h == 1 ? 0 : output.begin.h, shape.w == 1 ? 0 : output.begin.w,
                     shape.c == 1 ? 0 : output.begin.c};
-    appendRanges(*step.input2, {first, output.end}, ranges);
+    appendRanges(*second, {first, output.end}, ranges);
   }
   return ranges;
 }
 
 }  // namespace
 
-int blockDependency(const Geometry& geometry, const KernelStep& previous, const KernelStep& next) {
-  // Such a kernel's buffers lie where the previous one's table is.
-  if (kernelsShareTableBanks(geometry) && loadsTable(*previous.kernel) && !loadsTable(*next.kernel)) return 0;
-
+int blockDependency(const KernelStep& previous, const KernelStep& next, Hwc inputBlock, int most) {
   std::vector<Range> written;
   std::vector<Range> read;
   previous.output.appendExtents(written);
   next.input.appendExtents(read);
-  if (next.input2) next.input2->appendExtents(read);
-  if (!anyOverlap(written, read)) return kMaxBlockDependency;
+  for (const FeatureMap* second : next.secondInputs()) second->appendExtents(read);
+  if (!anyOverlap(written, read)) return most;
 
   const int64_t blocks = blockCounts(previous).elements();
-  std::array<std::vector<Range>, kMaxBlockDependency> lastWritten;
-  std::array<std::vector<Range>, kMaxBlockDependency> firstRead;
-  for (int dependency = 0; dependency < kMaxBlockDependency; ++dependency) {
+  std::vector<std::vector<Range>> lastWritten(most);
+  std::vector<std::vector<Range>> firstRead(most);
+  for (int dependency = 0; dependency < most; ++dependency) {
     if (dependency == blocks) return dependency;
     appendRanges(previous.output, outputBox(previous, blocks - 1 - dependency), lastWritten[dependency]);
-    firstRead[dependency] = readByJob(geometry, next, dependency);
+    firstRead[dependency] = readByJob(next, inputBlock, dependency);
     // One more would let job j run before block `dependency - j` from the end.
     for (int job = 0; job <= dependency; ++job) {
       if (anyOverlap(firstRead[job], lastWritten[dependency - job])) return dependency;
     }
   }
-  return kMaxBlockDependency;
+  return most;
 }
 
-}  // namespace lateen::u55
+}  // namespace lateen

@@ -5,15 +5,16 @@
 #include <optional>
 #include <vector>
 
-#include "target/u55/registers.h"
+#include "target/accelerator.h"
 
-namespace lateen::u55 {
+namespace lateen {
 
 // Collects command words, and leaves out writes that would not change a register.
+template <typename Opcode>
 class CommandWriter {
  public:
   CommandWriter(const Accelerator& accelerator, bool skipUnchanged)
-      : wideAddresses_(accelerator.family == NpuFamily::U65), skipUnchanged_(skipUnchanged) {}
+      : wideAddresses_(accelerator.family != NpuFamily::U55), skipUnchanged_(skipUnchanged) {}
 
   void start(Opcode operation, uint32_t parameter = 0) { words_.push_back(commandWord(operation, parameter)); }
   // The low 16 bits.
@@ -35,6 +36,9 @@ class CommandWriter {
     if (!skipUnchanged_ || !registers_[slotOf(opcode)]) setAddress(opcode, address);
   }
 
+  // Makes the next write to each register happen, whatever it held.
+  void forget() { registers_ = {}; }
+
   [[nodiscard]] const std::vector<uint32_t>& words() const { return words_; }
 
  private:
@@ -49,4 +53,4 @@ class CommandWriter {
   std::vector<uint32_t> words_;
 };
 
-}  // namespace lateen::u55
+}  // namespace lateen

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "target/command_writer.h"
+#include "target/ordering.h"
+#include "target/program.h"
+
+// Registers that every family has, with the same meaning under its own opcodes.
+namespace lateen {
+
+template <typename Opcode, typename MapRegisters>
+void setMap(CommandWriter<Opcode>& writer, const MapRegisters& registers, const FeatureMap& map) {
+  writer.set(registers.region, static_cast<int>(map.region));
+  for (int tile = 0; tile < 4; ++tile) {
+    if (map.usesTile(tile)) {
+      writer.setAddress(registers.base(tile), map.bases[tile]);
+    } else {
+      writer.setAddressOnce(registers.base(tile), 0);
+    }
+  }
+  writer.set(registers.height0M1, map.upperHeight - 1);
+  writer.set(registers.height1M1, map.upperHeight - 1);
+  writer.set(registers.width0M1, map.leftWidth - 1);
+  writer.setAddress(registers.strideY, map.strideY);
+  if (map.bricks) {
+    writer.setAddressOnce(registers.strideX, map.strideX);
+    writer.setAddress(registers.strideC, map.strideC);
+  } else {
+    writer.setAddress(registers.strideX, map.strideX);
+    writer.setAddressOnce(registers.strideC, map.elementBytes);
+  }
+}
+
+template <typename Opcode>
+void setPaddingAndExtent(CommandWriter<Opcode>& writer, const KernelStep& step) {
+  writer.set(Opcode::IfmPadTop, step.padding.top);
+  writer.set(Opcode::IfmPadLeft, step.padding.left);
+  writer.set(Opcode::IfmPadBottom, step.padding.bottom);
+  writer.set(Opcode::IfmPadRight, step.padding.right);
+  writer.set(Opcode::KernelHeightM1, step.kernel->window.extent().y - 1);
+  writer.set(Opcode::KernelWidthM1, step.kernel->window.extent().x - 1);
+}
+
+template <typename Opcode>
+void emitWaits(CommandWriter<Opcode>& writer, const Waits& waits) {
+  if (waits.transfers) writer.start(Opcode::OpDmaWait, *waits.transfers);
+  if (waits.kernels) writer.start(Opcode::OpKernelWait, *waits.kernels);
+}
+
+}  // namespace lateen

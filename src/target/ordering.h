@@ -1,0 +1,46 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "target/program.h"
+
+namespace lateen {
+
+struct StepFootprint {
+  std::vector<Range> reads;
+  std::vector<Range> writes;
+};
+
+StepFootprint footprintOf(const KernelStep& step);
+
+// How many of each may still be running when a step starts, where that is fewer than may be anyway.
+struct Waits {
+  std::optional<int> transfers;
+  std::optional<int> kernels;
+};
+
+// Nothing orders kernels against transfers, nor two transfers that run at once. This finds the waits that their
+// addresses call for.
+class Ordering {
+ public:
+  Ordering(int kernelsInFlight, int transfersInFlight) : kernels_{kernelsInFlight}, transfers_{transfersInFlight} {}
+
+  Waits addKernel(StepFootprint footprint);
+  Waits addTransfer(const TransferStep& step);
+
+ private:
+  // The steps of one kind that may still be running, oldest first.
+  struct Queue {
+    int capacity;
+    std::vector<StepFootprint> steps;
+
+    std::optional<int> clearConflicts(const StepFootprint& footprint);
+    void add(StepFootprint footprint);
+  };
+
+  Queue kernels_;
+  Queue transfers_;
+};
+
+}  // namespace lateen
