@@ -24,13 +24,16 @@ enum class Optimisation : uint8_t {
   SkipRegisters,
   SearchPlacement,
   ReuseMemory,
+  Chain,
+  WeightFormats,
 };
 
 // As `--disable` takes them, in the order above.
-inline constexpr std::array<std::string_view, 17> kOptimisationNames{
-    "fold-constants",  "simplify-graph",   "fuse-padding",   "fuse-activations", "reshape-layers", "remove-copies",
-    "reorder",         "cascade",          "overlap",        "in-place",         "bricks",         "prefetch",
-    "share-constants", "block-dependency", "skip-registers", "search-placement", "reuse-memory",
+inline constexpr std::array<std::string_view, 19> kOptimisationNames{
+    "fold-constants",   "simplify-graph", "fuse-padding",    "fuse-activations", "reshape-layers",
+    "remove-copies",    "reorder",        "cascade",         "overlap",          "in-place",
+    "bricks",           "prefetch",       "share-constants", "block-dependency", "skip-registers",
+    "search-placement", "reuse-memory",   "chain",           "weight-formats",
 };
 
 // All are on unless switched off. The result is right in every combination.

@@ -88,7 +88,8 @@ Compilation compileModel(const Model& model, const CompilerOptions& options) {
   announce("Lowering operators", 0);
   auto [graph, lowered] = simplifyAndLower(model.subgraphs.at(0), options);
   if (model.format == ModelFormat::Tosa) failOnRejections(graph, lowered.rejections);
-  const std::vector<KernelGraph> variants = variantsOf(graph, std::move(lowered.kernels), options);
+  std::vector<KernelGraph> variants = variantsOf(graph, std::move(lowered.kernels), options);
+  for (KernelGraph& variant : variants) target->legalise(variant, optimisations);
 
   announce("Scheduling", 0.2);
   Schedule scheduled = schedule(variants, *target,

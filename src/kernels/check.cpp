@@ -20,6 +20,10 @@ class KernelCheck {
     expect(buffers_[kernel_.output.buffer].constant.empty(), "the output is writable");
     if (kernel_.isElementwise()) {
       checkElementwise();
+    } else if (kernel_.kind >= KernelKind::MatMul) {
+      checkMatrices();
+    } else if (is(KernelKind::Resize)) {
+      checkResize();
     } else {
       checkWindow();
       checkDepths();
@@ -83,11 +87,53 @@ class KernelCheck {
     }
     const bool needsWideOutput = is(KernelKind::ShiftLeft) || is(KernelKind::CountLeadingZeros);
     if (needsWideOutput) expect(k.output.type == DataType::Int32, "the output has 32 bits");
-    if (needsWideOutput || is(KernelKind::ShiftRight)) expect(k.input.type == DataType::Int32, "the input has 32 bits");
+    if (needsWideOutput || is(KernelKind::ShiftRight) || is(KernelKind::Divide)) {
+      expect(k.input.type == DataType::Int32, "the input has 32 bits");
+    }
     checkScale(k.operands.a);
     if (k.operands.mode == OperandScaling::Mode::Factors) {
       expect(k.operands.a.multiplier <= UINT16_MAX && k.operands.factorB <= UINT16_MAX, "the factors have 16 bits");
     }
+  }
+
+  void checkMatrices() const {
+    const Kernel& k = kernel_;
+    const Hwc& from = k.input.shape;
+    const Hwc& to = k.output.shape;
+    expect(k.window == Window{} && !k.scalar && k.input2.valid() != is(KernelKind::Transpose),
+           "the operands suit the kind");
+    if (is(KernelKind::Transpose)) {
+      expect(to == Hwc{from.h, from.c, from.w} && k.input.type == k.output.type, "the output is the input, transposed");
+      return;
+    }
+    checkInput(k.input2);
+    expect(from.h == 1 && to.h == 1, "there is one row");
+    if (is(KernelKind::MatMul)) {
+      expect(from.w == to.w && k.input2.shape == Hwc{1, to.c, from.c}, "the matrices' shapes agree");
+      expect(byteSize(k.input.type) <= 2 && byteSize(k.input2.type) == byteSize(k.input.type),
+             "the factors are equally wide, with at most 16 bits");
+      return;
+    }
+    const int32_t count = is(KernelKind::Gather) ? to.w : from.w;
+    expect(k.input2.type == DataType::Int32 && k.input2.shape == Hwc{1, 1, count} && count < kMaxMapExtent,
+           "each run has an index");
+    expect(from.c == to.c && k.input.type == k.output.type && !clamps(k) && k.activation == ActivationKind::None,
+           "the runs are only moved");
+    expect(is(KernelKind::Gather) || buffers_[k.output.buffer].isState, "the output may be overwritten");
+  }
+
+  void checkResize() const {
+    const Kernel& k = kernel_;
+    const auto checkAxis = [&](const Resampling& axis, int32_t Hwc::* extent) {
+      expect(within(axis.unit, 1, 2048) && within(axis.step, 1, (16 * axis.unit) - 1) &&
+                 within(axis.offset, -axis.unit, axis.unit - 1),
+             "the resampling fits its registers");
+      expect(axis.before(k.output.shape.*extent - 1) < k.input.shape.*extent, "the input covers the output");
+    };
+    checkAxis(k.resizing.y, &Hwc::h);
+    checkAxis(k.resizing.x, &Hwc::w);
+    expect(k.input.shape.c == k.output.shape.c && byteSize(k.input.type) <= 2, "the input suits the output");
+    expect(k.scale.multiplier == 1 && k.scale.shift < 48, "the scale is a shift");
   }
 
   void checkWindowAxis(int32_t Yx::* axis, int32_t Hwc::* extent, int32_t before, int32_t after) const {
@@ -112,6 +158,10 @@ class KernelCheck {
     expect(kernel_.weights ? extent.y <= 64 && area <= 4096 : extent.y <= 256 && area <= 65536, "the window fits");
     if (is(KernelKind::AveragePool) && window.padding != Padding{} && !window.repeatsEdge) {
       expect(extent.y <= 8 && extent.x <= 8, "a padded average is at most 8 by 8");
+    }
+    if (is(KernelKind::ArgMax)) {
+      expect(window.padding == Padding{} && std::min(extent.y, extent.x) == 1 && area <= 32768,
+             "an arg-max has one row or column");
     }
     expect(!kernel_.input2.valid() && !kernel_.scalar, "there is one operand");
     expect(is(KernelKind::ReduceSum) || kernel_.input.type != DataType::Int32, "the input has at most 16 bits");

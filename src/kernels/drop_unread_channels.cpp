@@ -23,6 +23,7 @@ std::vector<T> partOfChannels(const std::vector<T>& values, int32_t channels, in
 }  // namespace
 
 void dropUnreadChannels(Kernel& kernel, std::span<const View> reads) {
+  if (!kernel.keepsChannelsApart() && !kernel.weights) return;
   const int32_t depth = kernel.output.shape.c;
   const auto unread = [&](int32_t first, int32_t count) {
     const View part = channelsOf(kernel.output, first, count);

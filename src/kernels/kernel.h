@@ -9,6 +9,7 @@
 #include "base/bytes.h"
 #include "base/data_type.h"
 #include "base/ids.h"
+#include "base/integers.h"
 #include "base/shape.h"
 #include "graph/graph.h"
 
@@ -22,12 +23,12 @@ struct Buffer {
   int64_t size = 0;
   SharedBytes constant;  // its contents, if it is read-only
   TensorId tensor;       // the tensor that it holds for the CPU or the application, if any
-  bool isState = false;  // a variable tensor: it outlives the inference, and kernels may overwrite it
+  bool isState = false;  // kernels may overwrite it; with `tensor`, it is a variable and outlives the inference
   TensorId namesake;     // what reports call it after
 };
 
 // A feature map within a buffer. Channels are adjacent; the offset and strides are bytes, and multiples of the
-// element size. An input's strides may be zero, and an output's negative.
+// element size. No stride is zero, and only an output's may be negative.
 struct View {
   BufferId buffer;
   DataType type = DataType::Int8;
@@ -41,12 +42,20 @@ struct View {
   auto operator<=>(const View&) const = default;
 };
 
+// Every NPU has the kinds up to ReduceSum, and those from Copy to ShiftLeft. target/abilities.h says who has the rest.
 enum class KernelKind : uint8_t {
   Convolution,
   Depthwise,
   MaxPool,
   AveragePool,  // unpadded, it only sums, and `scale` must divide; padded, it divides by itself
   ReduceSum,    // over channels
+  MinPool,
+  ArgMax,     // the first greatest value's index in an unpadded window of one row or one column
+  Resize,     // `scale` only shifts
+  MatMul,     // of one row: output[x, c] sums input[x, k] * input2[c, k]
+  Transpose,  // output[y, c, x] = input[y, x, c]; otherwise like Copy
+  Gather,     // of one row: output[x] = input[input2[x]], where `input2` is one run of int32 indices, all in range
+  Scatter,    // likewise, output[input2[x]] = input[x]; the output is a state buffer
   // The rest are elementwise.
   Copy,  // equal types, 8 to 32 bits; it ignores zero points and `scale`, but has a clamp and a table like any other
   Mul,
@@ -59,6 +68,15 @@ enum class KernelKind : uint8_t {
   CountLeadingZeros,
   ShiftRight,
   ShiftLeft,
+  ShiftRightLogical,
+  Divide,  // of 32-bit operands, toward zero
+  Equal,   // these four give -1 or 0, and weigh their operands as Add does
+  NotEqual,
+  Greater,
+  GreaterEqual,
+  And,
+  Or,
+  Xor,
 };
 
 // The factor multiplier / 2^shift.
@@ -69,7 +87,7 @@ struct Scale {
   auto operator<=>(const Scale&) const = default;
 };
 
-enum class Rounding : uint8_t { Double, Truncate, Natural };
+enum class Rounding : uint8_t { Double, Truncate, Natural, Symmetric };  // the last for Resize alone
 enum class Upscale : uint8_t { None, Nearest, Zeros };
 
 struct Padding {
@@ -95,6 +113,28 @@ struct Window {
 
   [[nodiscard]] Yx extent() const { return {((taps.y - 1) * dilation.y) + 1, ((taps.x - 1) * dilation.x) + 1}; }
   auto operator<=>(const Window&) const = default;
+};
+
+// Along one axis of a Resize, output position p lies at (p * step + offset) / unit in the input, or at its nearer edge.
+struct Resampling {
+  int32_t unit = 1;
+  int32_t step = 1;
+  int32_t offset = 0;
+
+  // The input position at or before p, were there no edges.
+  [[nodiscard]] int32_t before(int32_t p) const {
+    return static_cast<int32_t>(divideDown<int64_t>((int64_t{p} * step) + offset, unit));
+  }
+  auto operator<=>(const Resampling&) const = default;
+};
+
+struct Resizing {
+  Resampling y;
+  Resampling x;
+  bool bilinear =
+      false;  // sums four neighbours in units of 1 / (y.unit * x.unit); else takes the nearest, ties upwards
+
+  auto operator<=>(const Resizing&) const = default;
 };
 
 // By output channel, row, column and input channel; a depthwise kernel has one input channel. From -255 to 255.
@@ -146,6 +186,7 @@ struct Kernel {
   View output;
 
   Window window;
+  Resizing resizing;
   std::shared_ptr<const Weights> weights;
   std::vector<ChannelScale> channels;  // one for each output channel of a kernel with weights
   bool wideAccumulators = false;       // 40 bits
@@ -167,6 +208,12 @@ struct Kernel {
 
   [[nodiscard]] const View& result() const { return chain.empty() ? output : chain.back().output; }
   [[nodiscard]] bool isElementwise() const { return kind >= KernelKind::Copy; }
+  [[nodiscard]] bool isIndexed() const { return kind == KernelKind::Gather || kind == KernelKind::Scatter; }
+  // Whether each output channel depends on one input channel, the one of its own number.
+  [[nodiscard]] bool keepsChannelsApart() const {
+    return kind != KernelKind::Convolution && kind != KernelKind::ReduceSum &&
+           (kind < KernelKind::MatMul || isElementwise());
+  }
 };
 
 // One operator of the compiled file: an operator left to the CPU, or the kernels of an `ethos-u` operator.

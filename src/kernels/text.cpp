@@ -28,6 +28,13 @@ std::string windowText(const Window& window) {
   return text += enumeratorName(window.upscale, std::array{"", " upscale=nearest", " upscale=zeros"});
 }
 
+std::string resizingText(const Resizing& resizing) {
+  const auto along = [](const Resampling& axis) {
+    return formatText("({}p{:+})/{}", axis.step, axis.offset, axis.unit);
+  };
+  return formatText(" {}={},{}", resizing.bilinear ? "bilinear" : "nearest", along(resizing.y), along(resizing.x));
+}
+
 std::string arithmeticText(const Kernel& kernel) {
   std::string text = kernel.swapOperands ? " swapped" : "";
   if (const OperandScaling& operands = kernel.operands; operands != OperandScaling{}) {
@@ -36,7 +43,7 @@ std::string arithmeticText(const Kernel& kernel) {
   }
   if (kernel.wideAccumulators) text += " wide";
   if (kernel.scale != Scale{}) text += formatText(" scale={}>>{}", kernel.scale.multiplier, kernel.scale.shift);
-  text += enumeratorName(kernel.rounding, std::array{"", " truncate", " natural"});
+  text += enumeratorName(kernel.rounding, std::array{"", " truncate", " natural", " symmetric"});
   if (kernel.clampMin > minValue(kernel.output.type) || kernel.clampMax < maxValue(kernel.output.type)) {
     text += formatText(" clamp={}..{}", kernel.clampMin, kernel.clampMax);
   }
@@ -52,7 +59,7 @@ std::string bufferListText(const std::vector<BufferId>& buffers) {
 }  // namespace
 
 std::string toText(const View& view) {
-  std::string text = formatText("b{}", view.buffer.index);
+  std::string text = view.valid() ? formatText("b{}", view.buffer.index) : "chain";
   if (view.offset != 0) text += formatText("+{}", view.offset);
   const Hwc& shape = view.shape;
   text += formatText(" {} {}x{}x{}", toString(view.type), shape.h, shape.w, shape.c);
@@ -65,12 +72,19 @@ std::string toText(const View& view) {
 }
 
 std::string toText(const Kernel& kernel) {
-  constexpr std::array kKindNames{"conv", "depthwise", "max-pool", "average-pool", "reduce-sum", "copy", "mul", "add",
-                                  "sub",  "min",       "max",      "leaky-relu",   "abs",        "clz",  "shr", "shl"};
+  constexpr std::array kKindNames{
+      "conv",   "depthwise", "max-pool",   "average-pool", "reduce-sum", "min-pool", "arg-max", "resize",
+      "matmul", "transpose", "gather",     "scatter",      "copy",       "mul",      "add",     "sub",
+      "min",    "max",       "leaky-relu", "abs",          "clz",        "shr",      "shl",     "lsr",
+      "div",    "eq",        "ne",         "gt",           "ge",         "and",      "or",      "xor"};
   std::string text = formatText("{} {}", enumeratorName(kernel.kind, kKindNames), toText(kernel.input));
   if (kernel.input2.valid()) text += ", " + toText(kernel.input2);
   if (kernel.scalar) text += formatText(", {}", *kernel.scalar - kernel.input2.zeroPoint);
-  return text + " -> " + toText(kernel.output) + windowText(kernel.window) + arithmeticText(kernel);
+  text += " -> " + toText(kernel.output) + windowText(kernel.window);
+  if (kernel.kind == KernelKind::Resize) text += resizingText(kernel.resizing);
+  text += arithmeticText(kernel);
+  for (const Kernel& link : kernel.chain) text += " | " + toText(link);
+  return text;
 }
 
 std::string toText(const KernelGraph& graph) {

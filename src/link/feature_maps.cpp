@@ -66,6 +66,12 @@ void repeatEdges(FeatureMap& map, Padding& padding) {
 }  // namespace
 
 FeatureMap mapInput(const Kernel& kernel, const Job& job, const Storage& storage, Padding& padding) {
+  if (kernel.kind == KernelKind::Resize) {
+    const Hwc read = inputRead(kernel);
+    const int32_t first = std::max(0, kernel.resizing.y.before(job.stripe.firstRow));
+    const int32_t end = std::min(read.h, kernel.resizing.y.before(job.stripe.firstRow + job.stripe.rows - 1) + 2);
+    return mapBox(kernel.input, first, 0, {end - first, read.w, read.c}, storage);
+  }
   const Window& window = kernel.window;
   const int32_t factor = window.upscale == Upscale::None ? 1 : 2;
   const auto topOf = [&](int32_t row) { return (row * window.stride.y) - window.padding.top; };
@@ -74,7 +80,7 @@ FeatureMap mapInput(const Kernel& kernel, const Job& job, const Storage& storage
   const int32_t end = topOf(job.stripe.firstRow + job.stripe.rows - 1) + window.extent().y;
   padding = {std::max(0, -top), window.padding.left, std::max(0, end - available), window.padding.right};
 
-  const bool readsAllChannels = kernel.kind == KernelKind::Convolution || kernel.kind == KernelKind::ReduceSum;
+  const bool readsAllChannels = !kernel.keepsChannelsApart();
   const Hwc shape{divideUp(end - top - padding.top - padding.bottom, factor), inputRead(kernel).w,
                   readsAllChannels ? kernel.input.shape.c : job.channels};
   FeatureMap map =
@@ -87,7 +93,8 @@ FeatureMap mapPointwise(const Kernel& kernel, const View& view, const Job& job, 
   const bool followsRows = view.shape.h == kernel.output.shape.h;
   const bool followsChannels = view.shape.c == kernel.output.shape.c;
   return mapBox(view, followsRows ? job.stripe.firstRow : 0, followsChannels ? job.firstChannel : 0,
-                {followsRows ? job.stripe.rows : 1, view.shape.w, followsChannels ? job.channels : 1}, storage);
+                {followsRows ? job.stripe.rows : 1, view.shape.w, followsChannels ? job.channels : view.shape.c},
+                storage);
 }
 
 }  // namespace lateen

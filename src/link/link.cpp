@@ -33,7 +33,7 @@ class Linker {
       const Node& node = workload_.nodes[job.stripe.node];
       std::vector<Step>& steps = program_.stages[node.stage];
       for (; fetch != plan_.fetches.end() && fetch->beforeJob == index; ++fetch) addTransfers(*fetch, steps);
-      if (node.kernel) steps.emplace_back(stepOf(job));
+      if (node.kernel != nullptr) steps.emplace_back(stepOf(job));
     }
     program_.readOnly = pool_.take();
     return std::move(program_);
@@ -104,7 +104,9 @@ class Linker {
   KernelStep stepOf(const Job& job) {
     const Node& node = workload_.nodes[job.stripe.node];
     const Kernel& kernel = workload_.kernel(job.stripe.node);
-    KernelStep step{.kernel = &kernel, .tiling = (job.copy == kNone ? job.direct : job.staged).tiling};
+    KernelStep step{.kernel = &kernel,
+                    .firstRow = job.stripe.firstRow,
+                    .tiling = (job.copy == kNone ? job.direct : job.staged).tiling};
     step.table = {Region::Table, job.tableOffset, std::ssize(node.table)};
 
     const Pieces pieces = piecesFor(job);

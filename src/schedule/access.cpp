@@ -1,6 +1,7 @@
 #include "schedule/access.h"
 
 #include <cstdlib>
+#include <numeric>
 
 namespace lateen {
 namespace {
@@ -31,6 +32,10 @@ int32_t rowsPerBand(const Kernel& kernel) {
   const Padding& padding = window.padding;
   const int32_t all = kernel.output.shape.h;
   if (kernel.result().strideY < 0) return all;
+  // A band starts as far past an input row as the one before it.
+  const Resampling& resampling = kernel.resizing.y;
+  if (kernel.kind == KernelKind::Resize)
+    return std::min(all, resampling.unit / std::gcd(resampling.unit, resampling.step));
   if (std::max(padding.top, padding.bottom) >= window.extent().y) return all;
   // A stripe without padding would be another operation: one that only sums.
   const bool paddedAboveOrBelowOnly = padding.left + padding.right == 0 && padding.top + padding.bottom > 0;
@@ -44,6 +49,12 @@ int32_t rowsPerBand(const Kernel& kernel) {
 Hwc inputRead(const Kernel& kernel) {
   const Window& window = kernel.window;
   const Hwc& output = kernel.output.shape;
+  const Hwc& whole = kernel.input.shape;
+  if (kernel.kind == KernelKind::Transpose || kernel.isIndexed()) return whole;
+  if (kernel.kind == KernelKind::Resize) {
+    return {std::min(whole.h, kernel.resizing.y.before(output.h - 1) + 2),
+            std::min(whole.w, kernel.resizing.x.before(output.w - 1) + 2), whole.c};
+  }
   const auto along = [&](int32_t count, int32_t stride, int32_t extent, int32_t padding) {
     return divideUp(((count - 1) * stride) + extent - padding, upscaleFactor(window));
   };
@@ -68,6 +79,11 @@ int64_t rowSpan(const View& view, int32_t width) {
 Access inputAccess(const Kernel& kernel) {
   const Window& window = kernel.window;
   const int32_t rows = rowsPerBand(kernel);
+  if (kernel.kind == KernelKind::Resize) {
+    const Resampling& axis = kernel.resizing.y;
+    const int32_t advance = rows < kernel.output.shape.h ? axis.before(rows) - axis.before(0) : 0;
+    return accessOf(kernel.input, inputRead(kernel), axis.before(0), axis.before(rows - 1) + 1, advance);
+  }
   const int32_t factor = upscaleFactor(window);
   const int32_t bottom = ((rows - 1) * window.stride.y) + window.extent().y - 1 - window.padding.top;
   const int32_t advance = rows < kernel.output.shape.h ? rows * window.stride.y / factor : 0;

@@ -69,7 +69,7 @@ class Arranger {
   // Tensors pass back and forth between the two ends of the arena, and a chase must run towards the end it starts from.
   void unrollSegment(int32_t index) {
     const Segment& segment = result_.segments[index];
-    if (!workload_.nodes[segment.first].kernel) {
+    if (workload_.nodes[segment.first].kernel == nullptr) {
       result_.stripes.push_back({segment.first, index});
       passOnSide(segment);
       return;

@@ -23,8 +23,8 @@ struct WeightsKey {
 
   bool operator<(const WeightsKey& other) const {
     const auto form = [](const Kernel& of) {
-      return std::tuple(of.kind, byteSize(of.input.type), of.window.dilation, of.weights->outputs, of.weights->taps,
-                        of.weights->inputs);
+      return std::tuple(of.kind, byteSize(of.input.type), of.window.stride, of.window.dilation, of.weights->outputs,
+                        of.weights->taps, of.weights->inputs);
     };
     if (form(*kernel) != form(*other.kernel)) return form(*kernel) < form(*other.kernel);
     return kernel->weights != other.kernel->weights && kernel->weights->values < other.kernel->weights->values;
@@ -48,8 +48,8 @@ Costs::Costs(const Workload& workload, const Layout& layout, Target& target, Opt
   groupConstants(optimisations.has(Optimisation::ShareConstants));
   int64_t totalCycles = 0;
   for (int32_t node = 0; node < workload.size(); ++node) {
-    if (!workload.nodes[node].kernel) continue;
-    if (workload.kernel(node).weights) chooseForms(node);
+    if (workload.nodes[node].kernel == nullptr) continue;
+    if (workload.kernel(node).weights) chooseForms(node, optimisations);
     const int64_t bytes = constantBytes(node);
     if (constants_[node].allSameAs == node) totalConstantBytes_ += bytes;
     totalCycles += std::max(cycles(node, 1, Supply::Whole), fetchCost(bytes).cycles);
@@ -66,7 +66,7 @@ void Costs::groupConstants(bool share) {
   for (int32_t node = 0; node < workload_.size(); ++node) {
     NodeConstants& constants = constants_[node];
     constants.sameWeightsAs = constants.allSameAs = node;
-    if (!workload_.nodes[node].kernel) continue;
+    if (workload_.nodes[node].kernel == nullptr) continue;
     const Kernel& kernel = workload_.kernel(node);
     std::vector<Extent> operands;
     for (const Access& read : workload_.nodes[node].constantReads) {
@@ -81,7 +81,7 @@ void Costs::groupConstants(bool share) {
   }
 }
 
-void Costs::chooseForms(int32_t node) {
+void Costs::chooseForms(int32_t node, Optimisations optimisations) {
   NodeConstants& constants = constants_[node];
   if (constants.sameWeightsAs != node) {
     constants.direct = constants_[constants.sameWeightsAs].direct;
@@ -91,7 +91,7 @@ void Costs::chooseForms(int32_t node) {
   const Kernel& kernel = workload_.kernel(node);
   std::array<FormedWeights, 2> best{};
   std::array<int64_t, 2> least{INT64_MAX, INT64_MAX};
-  for (const WeightForm form : target_.weightForms(kernel)) {
+  for (const WeightForm form : target_.weightForms(kernel, optimisations)) {
     // Erring high leaves room for the real stream.
     const int64_t estimate = target_.estimateWeightBytes(kernel, form);
     const FormedWeights weights{form, estimate + (estimate / 48)};

@@ -68,7 +68,7 @@ class Costs {
 
  private:
   void groupConstants(bool share);
-  void chooseForms(int32_t node);
+  void chooseForms(int32_t node, Optimisations optimisations);
 
   const Workload& workload_;
   const Layout& layout_;

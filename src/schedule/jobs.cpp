@@ -36,14 +36,14 @@ class JobMaker {
     }
     const std::vector<bool>& resident = arrangement.hasResidentConstants;
     for (int32_t node = 0; node < workload_.size(); ++node) {
-      if (!workload_.nodes[node].kernel) continue;
+      if (workload_.nodes[node].kernel == nullptr) continue;
       intents_[node].sliceChannels = workload_.kernel(node).output.shape.c;
       intents_[node].wantsCopy = resident[node];
       if (!resident[node] && costs_.canStage(node))
         chooseSlices(node, holes.largest(arrangement.segmentOf[node]), policy);
     }
     for (int32_t node = 0; node < workload_.size(); ++node) {
-      if (workload_.nodes[node].kernel && workload_.kernel(node).weights) chooseOrder(node, resident[node]);
+      if (workload_.nodes[node].kernel != nullptr && workload_.kernel(node).weights) chooseOrder(node, resident[node]);
     }
     for (const Stripe& stripe : arrangement.stripes) addJobs(stripe);
   }
@@ -97,7 +97,7 @@ class JobMaker {
   }
 
   void addJobs(const Stripe& stripe) {
-    if (!workload_.nodes[stripe.node].kernel) {
+    if (workload_.nodes[stripe.node].kernel == nullptr) {
       plan_.jobs.push_back({stripe});
       return;
     }

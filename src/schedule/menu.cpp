@@ -122,7 +122,7 @@ const std::vector<Supplied>& Menu::supplies(int32_t node, int32_t stripes) {
 
 void Menu::addAlone(int32_t node) {
   std::vector<Segment>& front = endingAt_[node];
-  if (workload_.nodes[node].kernel) {
+  if (workload_.nodes[node].kernel != nullptr) {
     const BufferId shared = layout_.inPlaceInput(node);
     const int64_t sram = live_[node] - (shared.valid() ? layout_.sramBytes(shared) : 0);
     for (const Provision provision : std::span(kProvisions).first(4)) {

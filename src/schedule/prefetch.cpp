@@ -179,7 +179,7 @@ class Prefetcher {
   void startJob() {
     const Job& job = plan_.jobs[next_];
     const Node& node = workload_.nodes[job.stripe.node];
-    if (!node.kernel) return;
+    if (node.kernel == nullptr) return;
     waitForFetches(timeline_);
     const BufferId justWritten =
         next_ > 0 ? workload_.nodes[plan_.jobs[next_ - 1].stripe.node].write.buffer : BufferId{};

@@ -14,9 +14,8 @@ struct TouchedView {
   bool isWrite = false;
 };
 
-Node nodeOf(const Workload& workload, int32_t stage, Kernel legalised) {
-  Node node{.stage = stage};
-  const Kernel& kernel = node.kernel.emplace(std::move(legalised));
+Node nodeOf(const Workload& workload, int32_t stage, const Kernel& kernel) {
+  Node node{.stage = stage, .kernel = &kernel};
   node.bandRows = rowsPerBand(kernel);
   node.bands = divideUp(kernel.output.shape.h, node.bandRows);
   node.write = pointwiseAccess(kernel, kernel.result());
@@ -77,7 +76,7 @@ void chooseForms(Workload& workload, const Target& target, Optimisations optimis
   IdVector<BufferId, std::vector<TouchedView>> views(workload.uses.size());
   IdVector<BufferId, bool> needsPlain(workload.uses.size());
   for (const Node& node : workload.nodes) {
-    if (!node.kernel) continue;
+    if (node.kernel == nullptr) continue;
     const Kernel& kernel = *node.kernel;
     View input = kernel.input;
     input.shape = inputRead(kernel);
@@ -85,6 +84,9 @@ void chooseForms(Workload& workload, const Target& target, Optimisations optimis
     for (const View& second : secondInputs(kernel)) views[second.buffer].push_back({second});
     views[node.write.buffer].push_back({kernel.result(), true});
     if (!target.canReadBricks(kernel)) needsPlain[input.buffer] = true;
+    // These move plain runs of bytes.
+    if (kernel.isIndexed())
+      needsPlain[input.buffer] = needsPlain[kernel.input2.buffer] = needsPlain[node.write.buffer] = true;
   }
   for (const BufferId id : workload.uses.ids()) {
     if (!workload.isTemporary(id) || views[id].empty()) continue;
@@ -103,17 +105,21 @@ bool sameAddresses(const View& a, const View& b) {
 
 void findInPlaceInputs(Workload& workload, int32_t time) {
   Node& node = workload.nodes[time];
-  if (!node.kernel || !node.kernel->isElementwise()) return;
+  if (node.kernel == nullptr || (!node.kernel->isElementwise() && node.kernel->chain.empty())) return;
   const Kernel& kernel = *node.kernel;
   const View& output = kernel.result();
   if (workload.uses[output.buffer].first != time) return;
   std::vector<View> inputs = secondInputs(kernel);
   inputs.insert(inputs.begin(), kernel.input);
+  // Of a chain that starts with another kind, only the later links read pointwise.
+  const auto isPointwise = [&](BufferId id) {
+    return kernel.isElementwise() || (id != kernel.input.buffer && id != kernel.input2.buffer);
+  };
   for (const View& input : inputs) {
     const auto isElsewhere = [&](const View& other) {
       return other.buffer == input.buffer && !sameAddresses(other, output);
     };
-    if (!workload.isConstant(input.buffer) && workload.uses[input.buffer].last == time &&
+    if (!workload.isConstant(input.buffer) && isPointwise(input.buffer) && workload.uses[input.buffer].last == time &&
         workload.graph.buffers[input.buffer].size == workload.graph.buffers[output.buffer].size &&
         std::ranges::none_of(inputs, isElsewhere)) {
       node.inPlaceInputs.push_back(input.buffer);
@@ -123,7 +129,7 @@ void findInPlaceInputs(Workload& workload, int32_t time) {
 
 }  // namespace
 
-Workload::Workload(const KernelGraph& source, Target& target, Optimisations optimisations)
+Workload::Workload(const KernelGraph& source, const Target& target, Optimisations optimisations)
     : graph(source), uses(source.buffers.size()) {
   const auto liveAt = [&](BufferId id, int32_t time) {
     if (isConstant(id)) return;
@@ -134,9 +140,9 @@ Workload::Workload(const KernelGraph& source, Target& target, Optimisations opti
     const Stage& stage = graph.stages[index];
     const int32_t start = size();
     if (stage.cpuOperator.valid()) nodes.push_back({.stage = index});
-    for (Kernel& kernel : target.legalise(graph, stage, optimisations)) {
+    for (const Kernel& kernel : stage.kernels) {
       const int32_t time = size();
-      const Node& node = nodes.emplace_back(nodeOf(*this, index, std::move(kernel)));
+      const Node& node = nodes.emplace_back(nodeOf(*this, index, kernel));
       for (const Access& read : node.reads) {
         uses[read.buffer].readers.push_back({time, read});
         liveAt(read.buffer, time);
@@ -150,7 +156,7 @@ Workload::Workload(const KernelGraph& source, Target& target, Optimisations opti
   for (const BufferId id : graph.inputs) liveAt(id, -1);
   for (const BufferId id : graph.outputs) liveAt(id, size());
   for (const BufferId id : uses.ids()) {
-    if (graph.buffers[id].isState) {
+    if (graph.buffers[id].isState && graph.buffers[id].tensor.valid()) {
       liveAt(id, -1);
       liveAt(id, size());
     }
@@ -164,8 +170,8 @@ Workload::Workload(const KernelGraph& source, Target& target, Optimisations opti
 }
 
 const Kernel& Workload::kernel(int32_t node) const {
-  const std::optional<Kernel>& held = nodes[node].kernel;
-  if (!held) failInternal("node {} is no kernel", node);
+  const Kernel* held = nodes[node].kernel;
+  if (held == nullptr) failInternal("node {} is no kernel", node);
   return *held;
 }
 

@@ -13,7 +13,7 @@ namespace lateen {
 // A kernel or a CPU operator. Its index is the scheduler's measure of time.
 struct Node {
   int32_t stage = 0;
-  std::optional<Kernel> kernel;
+  const Kernel* kernel = nullptr;
   int32_t bandRows = 1;
   int32_t bands = 1;
   std::vector<Access> reads;  // of buffers that are not constant
@@ -55,7 +55,7 @@ struct BufferUse {
 
 // A KernelGraph as one list in time, with what the scheduler needs to know about each kernel and buffer.
 struct Workload {
-  Workload(const KernelGraph& source, Target& target, Optimisations optimisations);
+  Workload(const KernelGraph& source, const Target& target, Optimisations optimisations);
 
   const KernelGraph& graph;
   std::vector<Node> nodes;

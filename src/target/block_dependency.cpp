@@ -1,7 +1,6 @@
 #include "target/block_dependency.h"
 
 #include <algorithm>
-
 #include <vector>
 
 #include "base/integers.h"
@@ -49,9 +48,10 @@ void appendRanges(const FeatureMap& map, Box box, std::vector<Range>& ranges) {
 }
 
 // A job is a block, or for a convolution one slice of a block's input channels.
-std::vector<Range> readByJob(const KernelStep& step, Hwc fetched, int job) {
+std::vector<Range> readByJob(const KernelStep& step, const JobReads& reads, int job) {
   const Kernel& kernel = *step.kernel;
   const Window& window = kernel.window;
+  const Hwc& fetched = reads.inputBlock;
 
   const int slices = kernel.kind == KernelKind::Convolution ? divideUp(step.input.shape.c, fetched.c) : 1;
   std::vector<Range> ranges;
@@ -71,10 +71,11 @@ std::vector<Range> readByJob(const KernelStep& step, Hwc fetched, int job) {
   input.begin.w = begin(output.begin.w, window.stride.x, step.padding.left);
   input.end.h = end(input.begin.h, fetched.h + upscale - 1, window.extent().y);
   input.end.w = end(input.begin.w, fetched.w + upscale - 1, window.extent().x);
-  if (kernel.kind == KernelKind::Convolution) {
+  if (kernel.kind == KernelKind::Convolution && (reads.slicesRise || job < slices)) {
     input.begin.c = job % slices * fetched.c;
     input.end.c = input.begin.c + fetched.c;
-  } else if (kernel.kind == KernelKind::ReduceSum) {
+  } else if (!kernel.keepsChannelsApart()) {
+    input.begin.c = 0;
     input.end.c = step.input.shape.c;
   }
   appendRanges(step.input, input, ranges);
@@ -89,13 +90,15 @@ std::vector<Range> readByJob(const KernelStep& step, Hwc fetched, int job) {
 
 }  // namespace
 
-int blockDependency(const KernelStep& previous, const KernelStep& next, Hwc inputBlock, int most) {
+int blockDependency(const KernelStep& previous, const KernelStep& next, const JobReads& reads, int most) {
   std::vector<Range> written;
   std::vector<Range> read;
   previous.output.appendExtents(written);
   next.input.appendExtents(read);
   for (const FeatureMap* second : next.secondInputs()) second->appendExtents(read);
   if (!anyOverlap(written, read)) return most;
+  // What the jobs of these kinds read is not worked out.
+  if (next.kernel->kind >= KernelKind::Resize && !next.kernel->isElementwise()) return 0;
 
   const int64_t blocks = blockCounts(previous).elements();
   std::vector<std::vector<Range>> lastWritten(most);
@@ -103,7 +106,7 @@ int blockDependency(const KernelStep& previous, const KernelStep& next, Hwc inpu
   for (int dependency = 0; dependency < most; ++dependency) {
     if (dependency == blocks) return dependency;
     appendRanges(previous.output, outputBox(previous, blocks - 1 - dependency), lastWritten[dependency]);
-    firstRead[dependency] = readByJob(next, inputBlock, dependency);
+    firstRead[dependency] = readByJob(next, reads, dependency);
     // One more would let job j run before block `dependency - j` from the end.
     for (int job = 0; job <= dependency; ++job) {
       if (anyOverlap(firstRead[job], lastWritten[dependency - job])) return dependency;

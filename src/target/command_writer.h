@@ -36,8 +36,8 @@ class CommandWriter {
     if (!skipUnchanged_ || !registers_[slotOf(opcode)]) setAddress(opcode, address);
   }
 
-  // Makes the next write to each register happen, whatever it held.
-  void forget() { registers_ = {}; }
+  // Makes the next write to the register happen, whatever it held.
+  void forget(Opcode opcode) { registers_[slotOf(opcode)].reset(); }
 
   [[nodiscard]] const std::vector<uint32_t>& words() const { return words_; }
 

@@ -37,8 +37,7 @@ Waits Ordering::addKernel(StepFootprint footprint) {
   return waits;
 }
 
-Waits Ordering::addTransfer(const TransferStep& step) {
-  StepFootprint footprint{{step.from}, {step.to}};
+Waits Ordering::addTransfer(StepFootprint footprint) {
   const Waits waits{transfers_.capacity > 1 ? transfers_.clearConflicts(footprint) : std::nullopt,
                     kernels_.clearConflicts(footprint)};
   transfers_.add(std::move(footprint));

@@ -13,6 +13,7 @@ struct StepFootprint {
 };
 
 StepFootprint footprintOf(const KernelStep& step);
+inline StepFootprint footprintOf(const TransferStep& step) { return {{step.from}, {step.to}}; }
 
 // How many of each may still be running when a step starts, where that is fewer than may be anyway.
 struct Waits {
@@ -27,7 +28,7 @@ class Ordering {
   Ordering(int kernelsInFlight, int transfersInFlight) : kernels_{kernelsInFlight}, transfers_{transfersInFlight} {}
 
   Waits addKernel(StepFootprint footprint);
-  Waits addTransfer(const TransferStep& step);
+  Waits addTransfer(StepFootprint footprint);
 
  private:
   // The steps of one kind that may still be running, oldest first.

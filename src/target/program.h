@@ -68,6 +68,7 @@ struct WeightRanges {
 // Some rows and channels of a kernel.
 struct KernelStep {
   const Kernel* kernel = nullptr;
+  int32_t firstRow = 0;  // of the output
   FeatureMap input;
   std::optional<FeatureMap> input2;
   std::vector<std::optional<FeatureMap>> chainInputs;  // the second operand of each kernel of the chain
@@ -77,7 +78,7 @@ struct KernelStep {
   std::vector<WeightRanges> cores;
   Range table;
 
-  // Those that are read pointwise, whichever kernel of the chain reads them.
+  // Those that are in memory, whichever kernel of the chain reads them.
   [[nodiscard]] std::vector<const FeatureMap*> secondInputs() const;
 };
 

@@ -59,7 +59,7 @@ struct TableMemory {
 
 struct EmitOptions {
   Optimisations optimisations;
-  int maxBlockDependency = 3;
+  int maxBlockDependency = 3;  // 3 stands for as much as the hardware takes
 };
 
 // All that the scheduler knows about an NPU. Results may be cached, so an object serves one compile.
@@ -74,8 +74,8 @@ class Target {
   [[nodiscard]] virtual int transfersInFlight() const = 0;
   [[nodiscard]] virtual TableMemory tableMemory() const = 0;
 
-  // A stage's kernels as the hardware has them.
-  virtual std::vector<Kernel> legalise(const KernelGraph& graph, const Stage& stage, Optimisations optimisations) = 0;
+  // Rewrites the kernels, which are in their final order, as the hardware has them.
+  virtual void legalise(KernelGraph& graph, Optimisations optimisations) = 0;
   [[nodiscard]] virtual bool canReadBricks(const Kernel& kernel) const = 0;
 
   // The cheapest tiling; none if no block of the given depth fits.
@@ -83,7 +83,8 @@ class Target {
   // Without `to`, into the table memory.
   [[nodiscard]] virtual StepCost priceTransfer(Port from, std::optional<Port> to, int64_t bytes) const = 0;
 
-  [[nodiscard]] virtual std::vector<WeightForm> weightForms(const Kernel& kernel) const = 0;
+  [[nodiscard]] virtual std::vector<WeightForm> weightForms(const Kernel& kernel,
+                                                            Optimisations optimisations) const = 0;
   [[nodiscard]] virtual int64_t estimateWeightBytes(const Kernel& kernel, WeightForm form) const = 0;
   [[nodiscard]] virtual int64_t recordBytes(int32_t channels, WeightForm form) const = 0;
   // Each gives one stream for each core or weight decoder, which may be empty.

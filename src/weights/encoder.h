@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include "base/bytes.h"
 
@@ -13,5 +14,21 @@ Bytes encodeWeights(std::span<const int16_t> weights);
 // About how long encodeWeights() would be for `weights` with `paddingZeros` more zeros among them in regular runs.
 // It looks at a bounded sample.
 int64_t estimateEncodedBytes(std::span<const int16_t> weights, int64_t paddingZeros);
+
+// Ethos-U85's fast decoder takes weights of a fixed width: 2 or 4 bits where they have few values, or else 8.
+class FastWeightCode {
+ public:
+  // For these weights, and for zero.
+  FastWeightCode(std::span<const int16_t> weights, bool mayUsePalette);
+
+  [[nodiscard]] bool isPossible() const { return bits_ != 0; }
+  [[nodiscard]] int64_t streamBytes(int64_t count) const;
+  [[nodiscard]] Bytes encode(std::span<const int16_t> weights) const;
+
+ private:
+  int bits_ = 0;
+  int offset_ = 0;  // added to each 8-bit weight
+  std::vector<int16_t> palette_;
+};
 
 }  // namespace lateen

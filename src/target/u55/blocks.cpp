@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/integers.h"
+#include "target/block_search.h"
 #include "target/u55/weight_streams.h"
 
 namespace lateen::u55 {
@@ -11,10 +12,6 @@ namespace {
 
 constexpr int32_t kSplitDepth = 16;
 constexpr int32_t kSubKernelExtent = 8;
-
-bool sumsOverDepth(const Kernel& kernel) {
-  return kernel.kind == KernelKind::Convolution || kernel.kind == KernelKind::ReduceSum;
-}
 
 int banksFor(int64_t bytes, int granule) { return roundUp(2 * static_cast<int>(divideUp(bytes, kBankBytes)), granule); }
 
@@ -30,17 +27,6 @@ Work workOf(KernelKind kind) {
     case KernelKind::Sub: return Work::AddSub;
     default: return Work::OtherElementwise;
   }
-}
-
-MapTraffic trafficOf(const View& view, Hwc shape, Residence residence) {
-  const int bytes = byteSize(view.type);
-  const int64_t strideX = shape.w == 1 ? int64_t{shape.c} * bytes : view.strideX;
-  return {shape, bytes, residence.bricks, residence.bricks ? 0 : strideX, residence.port};
-}
-
-// The least multiple of `unit` that covers `extent` in as few blocks as `limit` does.
-int32_t evenedOut(int32_t extent, int32_t limit, int32_t unit) {
-  return roundUp(divideUp(extent, divideUp(extent, limit)), unit);
 }
 
 std::vector<int32_t> depthsToTry(const System& system, int32_t channels, std::optional<int32_t> depth) {
@@ -70,7 +56,7 @@ Hwc inputBlockOf(const Geometry& geometry, const Kernel& kernel, const Tiling& t
   };
   Hwc input{along(tiling.block.h, window.stride.y, window.extent().y, geometry.microBlock.h),
             along(tiling.block.w, window.stride.x, window.extent().x, geometry.microBlock.w), tiling.block.c};
-  if (sumsOverDepth(kernel)) {
+  if (!kernel.keepsChannelsApart()) {
     input.c = roundUp(std::min(kernel.input.shape.c, inputSliceDepth(kernel, tiling.form == kPartKernelFirst)),
                       byteSize(kernel.input.type) == 2 ? 4 : 8);
   }
@@ -101,20 +87,13 @@ std::optional<ShramLayout> layOutShram(const Geometry& geometry, const Kernel& k
 
 KernelLoad describeLoad(const System& system, const Kernel& kernel, const Portion& portion) {
   const Window& window = kernel.window;
-  const Hwc output{portion.rows, kernel.output.shape.w, portion.channels};
-  const auto read = [&](int32_t count, int32_t stride, int32_t extent, int32_t available) {
-    const int32_t positions = ((count - 1) * stride) + extent;
-    return std::min(available, window.upscale == Upscale::None ? positions : divideUp(positions, 2));
-  };
-  const Hwc& whole = kernel.input.shape;
-  const Hwc input{read(output.h, window.stride.y, window.extent().y, whole.h),
-                  read(output.w, window.stride.x, window.extent().x, whole.w),
-                  sumsOverDepth(kernel) ? whole.c : output.c};
+  const OperandTraffic operands = trafficOf(kernel, portion);
   KernelLoad load{
       .work = workOf(kernel.kind),
-      .input = trafficOf(kernel.input, input, portion.input),
+      .input = operands.input,
+      .input2 = operands.input2,
       .scalarInput2 = kernel.scalar.has_value(),
-      .output = trafficOf(kernel.output, output, portion.output),
+      .output = operands.output,
       .taps = window.taps,
       .stride = window.stride,
       .dilation = window.dilation,
@@ -123,10 +102,6 @@ KernelLoad describeLoad(const System& system, const Kernel& kernel, const Portio
       .wideAccumulators = kernel.wideAccumulators,
       .usesTable = kernel.activation != ActivationKind::None,
   };
-  if (kernel.input2.valid()) {
-    const Hwc& second = kernel.input2.shape;
-    load.input2 = trafficOf(kernel.input2, {std::min(second.h, output.h), second.w, second.c}, portion.input2);
-  }
   if (kernel.weights) {
     load.weightBytes = portion.weightBytes;
     load.recordBytes = recordStreamBytes(system.accelerator, portion.channels);
@@ -142,27 +117,20 @@ std::optional<PricedTiling> searchBlocks(const System& system, const Kernel& ker
   const int32_t evenIfUpscaled = load.upscaled ? 2 : 1;
   const Yx unit{std::max(geometry.microBlock.h, evenIfUpscaled), std::max(geometry.microBlock.w, evenIfUpscaled)};
   std::optional<PricedTiling> best;
-  // Traffic breaks ties, as it is what holds up the transfers that run meanwhile.
-  const auto score = [](const StepCost& cost) { return (cost.cycles * 64) + cost.traffic[0] + cost.traffic[1]; };
+
   const auto consider = [&](const Tiling& tiling) {
     load.block = tiling.block;
     load.inputBlock = inputBlockOf(geometry, kernel, tiling);
-    const StepCost cost = priceKernel(system, load);
-    if (!best || score(cost) < score(best->cost)) best = {tiling, cost};
+    keepCheaper(best, {tiling, priceKernel(system, load)});
   };
   for (const int32_t channels : depthsToTry(system, output.c, depth)) {
-    // The widest block that fits only narrows as it gets higher.
-    int32_t widest = std::min(kMaxBlock.w, roundUp(output.w, unit.x));
-    for (int32_t height = unit.y; height <= std::min(kMaxBlock.h, roundUp(output.h, unit.y)); height += unit.y) {
-      if (evenedOut(output.h, height, unit.y) != height) continue;
-      Tiling tiling{{height, widest, channels}, load.partKernelFirst ? kPartKernelFirst : kDepthFirst};
-      while (tiling.block.w > 0 && !layOutShram(geometry, kernel, output.h, tiling)) tiling.block.w -= unit.x;
-      widest = tiling.block.w;
-      if (widest == 0) break;
-      consider(tiling);
-      tiling.block.w = evenedOut(output.w, widest, unit.x);
-      if (tiling.block.w != widest) consider(tiling);
-    }
+    const auto tilingOf = [&](Yx plane) {
+      return Tiling{{plane.y, plane.x, channels}, load.partKernelFirst ? kPartKernelFirst : kDepthFirst};
+    };
+    forEachPlane(
+        {output.h, output.w}, unit, {kMaxBlock.h, kMaxBlock.w},
+        [&](Yx plane) { return layOutShram(geometry, kernel, output.h, tilingOf(plane)).has_value(); },
+        [&](Yx plane) { consider(tilingOf(plane)); });
   }
   return best;
 }

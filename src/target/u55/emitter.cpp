@@ -6,7 +6,6 @@
 #include "target/common_registers.h"
 #include "target/driver_payload.h"
 #include "target/u55/blocks.h"
-
 #include "target/u55/kernel_registers.h"
 
 namespace lateen::u55 {
@@ -41,7 +40,7 @@ class Emitter {
     writer_.set(Opcode::Dma0DstRegion, toTable ? kDmaToShram : static_cast<uint32_t>(step.to.region));
     writer_.setAddress(Opcode::Dma0Dst, step.to.offset + (toTable ? tableStart : 0));
     writer_.setAddress(Opcode::Dma0Len, step.from.length);
-    emitWaits(writer_, ordering_.addTransfer(step));
+    emitWaits(writer_, ordering_.addTransfer(footprintOf(step)));
     writer_.start(Opcode::OpDmaStart);
   }
 
@@ -52,7 +51,7 @@ class Emitter {
     if (previous_ == nullptr) return 0;
     // Such a kernel's buffers lie where the previous one's table is.
     if (kernelsShareTableBanks(geometry_) && loadsTable(*previous_->kernel) && !loadsTable(*step.kernel)) return 0;
-    return blockDependency(*previous_, step, inputBlockOf(geometry_, *step.kernel, step.tiling),
+    return blockDependency(*previous_, step, {inputBlockOf(geometry_, *step.kernel, step.tiling)},
                            std::min(maxDependency_, kMaxBlockDependency));
   }
 

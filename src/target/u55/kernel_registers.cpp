@@ -167,7 +167,7 @@ void startKernel(Writer& writer, KernelKind kind) {
     case KernelKind::CountLeadingZeros: return elementwise(ElementwiseMode::Clz);
     case KernelKind::ShiftRight: return elementwise(ElementwiseMode::Shr);
     case KernelKind::ShiftLeft: return elementwise(ElementwiseMode::Shl);
-    case KernelKind::Copy: failInternal("a copy was not legalised");
+    default: failInternal("the NPU has no such kernel");
   }
 }
 

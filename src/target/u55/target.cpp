@@ -3,7 +3,7 @@
 #include <map>
 #include <utility>
 
-#include "base/error.h"
+#include "target/copies.h"
 #include "target/u55/blocks.h"
 #include "target/u55/cost.h"
 #include "target/u55/emitter.h"
@@ -12,29 +12,6 @@
 
 namespace lateen::u55 {
 namespace {
-
-View asHalfWords(View view) {
-  view.type = DataType::Int16;
-  view.shape.c *= 2;
-  return view;
-}
-
-// The hardware has no copy. Its quickest stand-in is the maximum with the type's least value.
-void legaliseCopy(Kernel& kernel) {
-  if (byteSize(kernel.input.type) == 4) {
-    ensure(kernel.activation == ActivationKind::None, "a 32-bit copy has no table");
-    kernel.input = asHalfWords(kernel.input);
-    kernel.output = asHalfWords(kernel.output);
-    kernel.clampMin = INT32_MIN;
-    kernel.clampMax = INT32_MAX;
-  }
-  kernel.kind = KernelKind::Max;
-  kernel.input.zeroPoint = 0;
-  kernel.output.zeroPoint = 0;
-  kernel.input2 = View{.type = kernel.input.type};
-  kernel.scalar = static_cast<int32_t>(minValue(kernel.input.type));
-  kernel.scale = {};
-}
 
 class U55Target final : public Target {
  public:
@@ -46,13 +23,14 @@ class U55Target final : public Target {
     return {int64_t{kTableBanks} * kBankBytes, kTableSlotBytes, kernelsShareTableBanks(geometry_)};
   }
 
-  std::vector<Kernel> legalise(const KernelGraph& /*graph*/, const Stage& stage,
-                               Optimisations /*optimisations*/) override {
-    std::vector<Kernel> kernels = stage.kernels;
-    for (Kernel& kernel : kernels) {
-      if (kernel.kind == KernelKind::Copy) legaliseCopy(kernel);
+  void legalise(KernelGraph& graph, Optimisations /*optimisations*/) override {
+    for (Stage& stage : graph.stages) {
+      for (Kernel& kernel : stage.kernels) {
+        if (kernel.kind != KernelKind::Copy) continue;
+        copyInHalfWords(kernel);
+        copyByMaximum(kernel);
+      }
     }
-    return kernels;
   }
 
   [[nodiscard]] bool canReadBricks(const Kernel& kernel) const override {
@@ -71,7 +49,8 @@ class U55Target final : public Target {
     return u55::priceTransfer(system_, from, to, bytes);
   }
 
-  [[nodiscard]] std::vector<WeightForm> weightForms(const Kernel& kernel) const override {
+  [[nodiscard]] std::vector<WeightForm> weightForms(const Kernel& kernel,
+                                                    Optimisations /*optimisations*/) const override {
     if (kernel.kind == KernelKind::Convolution) return {kDepthFirst, kPartKernelFirst};
     return {kDepthFirst};
   }

@@ -1,0 +1,99 @@
+#include "target/u85/target.h"
+
+#include <map>
+#include <tuple>
+#include <utility>
+
+#include "target/u85/blocks.h"
+#include "target/u85/chains.h"
+#include "target/u85/emitter.h"
+#include "target/u85/legalise.h"
+#include "target/u85/weight_streams.h"
+
+namespace lateen::u85 {
+namespace {
+
+class U85Target final : public Target {
+ public:
+  explicit U85Target(System system) : system_(std::move(system)) {}
+
+  [[nodiscard]] const System& system() const override { return system_; }
+  [[nodiscard]] int transfersInFlight() const override { return kTransfersInFlight; }
+  [[nodiscard]] TableMemory tableMemory() const override { return {kTableMemoryBytes, kTableSlotBytes}; }
+
+  void legalise(KernelGraph& graph, Optimisations optimisations) override {
+    for (Stage& stage : graph.stages) {
+      legaliseStage(stage, graph.buffers);
+      if (optimisations.has(Optimisation::Chain))
+        chainKernels(stage, graph.buffers, [&](const Kernel& kernel) { return cyclesInSram(kernel); });
+    }
+  }
+
+  [[nodiscard]] bool canReadBricks(const Kernel& kernel) const override {
+    return kernel.kind != KernelKind::ReduceSum || byteSize(kernel.input.type) < 4;
+  }
+
+  std::optional<PricedTiling> tile(const Kernel& kernel, const Portion& portion) override {
+    if (kernel.isIndexed()) {
+      const int64_t runs = kernel.input2.shape.c;
+      const int64_t bytes = runs * kernel.input.shape.c * byteSize(kernel.input.type);
+      return PricedTiling{{}, u85::priceTransfer(system_, portion.input.port, portion.output.port, bytes, runs)};
+    }
+    KernelLoad load = describeLoad(system_, kernel, portion);
+    load.block.c = portion.blockDepth.value_or(0);
+    const auto [entry, isNew] = tilings_.try_emplace({load, portion.form, kernel.window.upscale, kernel.resizing});
+    if (isNew) entry->second = searchBlocks(system_, kernel, load, portion);
+    return entry->second;
+  }
+
+  [[nodiscard]] StepCost priceTransfer(Port from, std::optional<Port> to, int64_t bytes) const override {
+    return u85::priceTransfer(system_, from, to, bytes);
+  }
+
+  [[nodiscard]] std::vector<WeightForm> weightForms(const Kernel& kernel, Optimisations optimisations) const override {
+    return formsOfWeights(system_.accelerator, kernel, optimisations.has(Optimisation::WeightFormats));
+  }
+  [[nodiscard]] int64_t estimateWeightBytes(const Kernel& kernel, WeightForm form) const override {
+    return estimateWeightStreams(system_.accelerator, kernel, Traversal::of(form));
+  }
+  [[nodiscard]] int64_t recordBytes(int32_t channels, WeightForm form) const override {
+    return recordStreamBytes(system_.accelerator, channels, Traversal::of(form));
+  }
+  [[nodiscard]] std::vector<Bytes> encodeWeights(const Kernel& kernel, const WeightSlice& slice) const override {
+    return encodeWeightStreams(system_.accelerator, kernel, slice);
+  }
+  [[nodiscard]] std::vector<Bytes> encodeRecords(const Kernel& kernel, const WeightSlice& slice) const override {
+    return encodeRecordStreams(system_.accelerator, kernel, slice);
+  }
+
+  [[nodiscard]] Bytes emit(std::span<const Step> steps, const EmitOptions& options) const override {
+    return emitCommands(system_.accelerator, steps, options);
+  }
+
+ private:
+  // Before anything has a place: in one piece, with a byte for each weight.
+  int64_t cyclesInSram(const Kernel& kernel) {
+    const Residence sram{.bricks = kernel.output.shape.c % kBrickChannels == 0, .port = system_.cachePort};
+    Portion portion{.rows = kernel.output.shape.h,
+                    .channels = kernel.output.shape.c,
+                    .input = sram,
+                    .input2 = sram,
+                    .chainInputs = std::vector(kernel.chain.size(), sram),
+                    .output = sram,
+                    .weightPort = sram.port};
+    if (kernel.weights) {
+      portion.weightBytes = std::ssize(kernel.weights->values);
+      portion.form = formsOfWeights(system_.accelerator, kernel, false).front();
+    }
+    return tile(kernel, portion).value_or(PricedTiling{}).cost.cycles;
+  }
+
+  System system_;
+  std::map<std::tuple<KernelLoad, WeightForm, Upscale, Resizing>, std::optional<PricedTiling>> tilings_;
+};
+
+}  // namespace
+
+std::unique_ptr<Target> makeTarget(const System& system) { return std::make_unique<U85Target>(system); }
+
+}  // namespace lateen::u85
