@@ -14,6 +14,7 @@ from scripts.bench.commands import ROOT, node_command
 from scripts.bench.measure import Setup, compare
 from scripts.bench.scaling import render_scaling
 from scripts.bench.tables import render
+from scripts.models.systems import SYSTEMS
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -22,7 +23,7 @@ def parse_arguments() -> argparse.Namespace:
     add("folder", nargs="?", type=Path, help="of .tflite files (default: ../shared/models, or else the samples)")
     add("--models", action="append", metavar="A,B", help="only those whose names hold one of these words or patterns")
     add("--accelerator", "--accelerator-config", default="ethos-u55-128")
-    add("--system-config", help="default: Arm's high-end system for the accelerator")
+    add("--system-config", help="default: Arm's high-end system for the accelerator, or SYS_DRAM_Mid for Ethos-U85")
     add("--memory-mode", default="Shared_Sram")
     add("--flags", default="", help="more flags for Lateen, as in --flags='--disable cascade'")
     add("--no-verify", action="store_true")
@@ -45,12 +46,12 @@ def default_folder() -> Path:
 
 def main() -> int:
     arguments = parse_arguments()
-    high_end = "Ethos_U65_High_End" if "u65" in arguments.accelerator else "Ethos_U55_High_End_Embedded"
+    usual = SYSTEMS.get(arguments.accelerator.removeprefix("ethos-")[:3], "")
     setup = Setup(
         lateen=arguments.lateen.resolve(),
         node=None if arguments.no_wasm else node_command(),
         accelerator=arguments.accelerator,
-        system_config=arguments.system_config or high_end,
+        system_config=arguments.system_config or usual,
         memory_mode=arguments.memory_mode,
         extra_flags=shlex.split(arguments.flags),
         vela_cache=arguments.vela_cache,

@@ -8,10 +8,10 @@ from pathlib import Path
 from ethosu.vela import vela
 
 from scripts.models.peers import PeerError
+from scripts.models.systems import SYSTEMS
 
 ACCELERATORS = [f"ethos-{name}" for name in ("u55-32", "u55-64", "u55-128", "u55-256", "u65-256", "u65-512")]
 U85_ACCELERATORS = [f"ethos-u85-{macs}" for macs in (128, 256, 512, 1024, 2048)]
-SYSTEMS = {"u55": "Ethos_U55_High_End_Embedded", "u65": "Ethos_U65_High_End", "u85": "Ethos_U85_SYS_DRAM_Mid"}
 DEDICATED_MODES = {"u55": [], "u65": ["Dedicated_Sram"], "u85": ["Dedicated_Sram_384KB"]}
 
 

@@ -44,7 +44,9 @@ class KernelCheck {
 
   void checkView(const View& view) const {
     expect(view.valid(), "the operand has a buffer");
-    expect(view.type >= DataType::Int8 && view.type <= DataType::Int32, "the elements are 8, 16 or 32-bit integers");
+    const bool holdsIndices = is(KernelKind::ArgMax) && &view == &kernel_.output && view.type == DataType::Int64;
+    expect((view.type >= DataType::Int8 && view.type <= DataType::Int32) || holdsIndices,
+           "the elements are 8, 16 or 32-bit integers");
     for (const int32_t extent : {view.shape.h, view.shape.w, view.shape.c}) {
       expect(within(extent, 1, kMaxMapExtent), "each extent is from 1 to 65536");
     }

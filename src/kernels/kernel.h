@@ -50,7 +50,7 @@ enum class KernelKind : uint8_t {
   AveragePool,  // unpadded, it only sums, and `scale` must divide; padded, it divides by itself
   ReduceSum,    // over channels
   MinPool,
-  ArgMax,     // the first greatest value's index in an unpadded window of one row or one column
+  ArgMax,     // the first greatest value's index in an unpadded window of one row or one column; may have 64 bits
   Resize,     // `scale` only shifts
   MatMul,     // of one row: output[x, c] sums input[x, k] * input2[c, k]
   Transpose,  // output[y, c, x] = input[y, x, c]; otherwise like Copy

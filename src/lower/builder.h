@@ -9,7 +9,7 @@
 #include "graph/graph.h"
 #include "kernels/kernel.h"
 #include "lower/value.h"
-#include "target/accelerator.h"
+#include "target/abilities.h"
 
 namespace lateen {
 
@@ -35,6 +35,7 @@ class Builder {
   Builder(const Graph& graph, const Uses& uses, const LoweringOptions& options, IdVector<BufferId, Buffer>& buffers);
 
   [[nodiscard]] const LoweringOptions& options() const { return options_; }
+  [[nodiscard]] bool has(KernelKind kind) const { return hasKernel(options_.accelerator, kind); }
   [[nodiscard]] const Graph& graph() const { return graph_; }
   [[nodiscard]] const Uses& uses() const { return uses_; }
   [[nodiscard]] const Tensor& tensor(TensorId id) const { return graph_.tensors[id]; }

@@ -8,6 +8,7 @@
 #include "lower/builder.h"
 #include "lower/loop_nest.h"
 #include "lower/shuffle.h"
+#include "lower/transposing.h"
 
 namespace lateen {
 namespace {
@@ -96,9 +97,12 @@ void addCopy(Builder& builder, Kernel kernel, const Value& from, const Value& to
     kernel.kind = KernelKind::Max;
     kernel.scale = {};
     addOnUniform(builder, kernel, minValue(from.type == DataType::Bool ? DataType::Int8 : from.type), &from, to);
-  } else if (!copyByConvolution(builder, kernel, from, to, direct)) {
-    addTiles(builder, kernel, from, nullptr, to);
+    return;
   }
+  const std::optional<Transposing> transposing = planTransposing(builder, kernel, from, to);
+  const bool transposes = transposing && transposing->tiling.cost < direct;
+  if (copyByConvolution(builder, kernel, from, to, transposes ? transposing->tiling.cost : direct)) return;
+  transposes ? addTransposes(builder, kernel, *transposing) : addTiles(builder, kernel, from, nullptr, to);
 }
 
 // Copies an operand first where a kernel cannot read it, or would take longer than the copy does.

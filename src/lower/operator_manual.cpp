@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::string_view kIntroduction = R"(# Operators
 
-These operators run on Ethos-U55 and U65 when they meet their rules. Any other operator stays on the CPU, unchanged, and
+These operators run on Ethos-U55, U65 and U85 when they meet their rules. Any other operator stays on the CPU, unchanged, and
 the report names the rule that it failed, the offending value and what to change.
 
 Rules apply after the graph is simplified, so an operator on constants, or a float function between DEQUANTIZE and

@@ -1,5 +1,7 @@
 #include "target/abilities.h"
 
+#include "target/u85/ranges.h"
+
 namespace lateen {
 
 bool hasKernel(const Accelerator& accelerator, KernelKind kind) {
@@ -8,10 +10,12 @@ bool hasKernel(const Accelerator& accelerator, KernelKind kind) {
 }
 
 bool takesZeroPoint(const Accelerator& accelerator, DataType type, int32_t zeroPoint) {
-  if (zeroPoint == 0) return true;
-  if (accelerator.family != NpuFamily::U85) return byteSize(type) < 4;
-  if (type == DataType::UInt16) return zeroPoint == 32768;
-  return byteSize(type) == 1 && zeroPoint >= minValue(type) && zeroPoint <= maxValue(type);
+  return accelerator.family == NpuFamily::U85 ? u85::takesInputZeroPoint(type, zeroPoint)
+                                              : zeroPoint == 0 || byteSize(type) < 4;
+}
+
+std::string whatExceedsRegisters(const Accelerator& accelerator, const Kernel& kernel) {
+  return accelerator.family == NpuFamily::U85 ? u85::whatExceedsRegisters(kernel) : "";
 }
 
 }  // namespace lateen

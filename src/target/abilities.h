@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 
 #include "kernels/kernel.h"
 #include "target/accelerator.h"
@@ -12,5 +13,8 @@ bool hasKernel(const Accelerator& accelerator, KernelKind kind);
 
 // Whether a kernel can subtract the zero point from an input of that type.
 bool takesZeroPoint(const Accelerator& accelerator, DataType type, int32_t zeroPoint);
+
+// Empty, or a value of a checked kernel that this NPU has no room for.
+std::string whatExceedsRegisters(const Accelerator& accelerator, const Kernel& kernel);
 
 }  // namespace lateen

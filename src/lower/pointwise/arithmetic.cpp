@@ -1,10 +1,20 @@
 #include "lower/pointwise/arithmetic.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/error.h"
 
 namespace lateen::pointwise {
+
+namespace {
+
+// Whether one kernel can take the value's zero point off and scale it.
+bool isReadAsItIs(const Builder& builder, const Value& value) {
+  return value.type != DataType::Int32 && takesZeroPoint(builder.options().accelerator, value.type, value.zeroPoint);
+}
+
+}  // namespace
 
 Scale toScale(QuantizedMultiplier factor) {
   ensure(factor.multiplier >= 0 && factor.shift <= 31, "a factor lies in [0, 2^31)");
@@ -61,7 +71,7 @@ void rescaleInto(Builder& builder, QuantizedMultiplier factor, const Value& from
   Kernel kernel = clamped(elementwiseKernel(KernelKind::Mul, scale), lowest, highest);
   const bool offsetsWideResult = to.type == DataType::Int32 && to.zeroPoint != 0;
   const Value target = offsetsWideResult ? builder.temporary(to.type, to.shape) : to;
-  if (from.type != DataType::Int32 && (to.type != DataType::Int32 || scale.multiplier == 1)) {
+  if (isReadAsItIs(builder, from) && (to.type != DataType::Int32 || scale.multiplier == 1)) {
     scaleInto(builder, kernel, from, target);
   } else {
     // Beside a 32-bit operand only the shift applies, so the multiplier becomes the second operand.
@@ -99,13 +109,14 @@ Wide Wide::apply(const Kernel& prototype, const Wide& other) const {
 }
 
 Wide widen(Builder& builder, const Value& value) {
-  if (value.type == DataType::Int32) {
-    const Wide raw(builder, value.withZeroPoint(0));
-    return value.zeroPoint == 0 ? raw : raw - raw.constant(value.zeroPoint);
+  const int32_t left = isReadAsItIs(builder, value) ? 0 : value.zeroPoint;
+  Value raw = value.withZeroPoint(value.zeroPoint - left);
+  if (value.type != DataType::Int32) {
+    const Value narrow = std::exchange(raw, builder.temporary(DataType::Int32, value.shape));
+    scaleInto(builder, {}, narrow, raw);
   }
-  const Value wide = builder.temporary(DataType::Int32, value.shape);
-  scaleInto(builder, {}, value, wide);
-  return {builder, wide};
+  const Wide wide(builder, raw);
+  return left == 0 ? wide : wide - wide.constant(left);
 }
 
 }  // namespace lateen::pointwise

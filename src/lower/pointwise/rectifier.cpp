@@ -108,10 +108,11 @@ void lowerPrelu(Builder& builder, const Operator& op) {
   require(reachOf(input) * reachOf(alpha) <= INT32_MAX, kFactorRule, "the products exceed 32 bits");
   if (tryByteTable(builder, op)) return;
   if (alpha.isConstant()) {
-    const std::vector<int64_t> slopes = alpha.integers();
+    std::vector<int64_t> slopes = alpha.integers();
+    for (int64_t& slope : slopes) slope -= alphaZero;
     const auto [lowest, highest] = std::ranges::minmax(slopes);
-    rectifier.slopeRange = {static_cast<int32_t>(lowest - alphaZero), static_cast<int32_t>(highest - alphaZero)};
-    if (alpha.type != input.type) rectifier.slopes = builder.constant(input.type, alpha.shape, slopes, alphaZero);
+    rectifier.slopeRange = {static_cast<int32_t>(lowest), static_cast<int32_t>(highest)};
+    if (alpha.type != input.type) rectifier.slopes = builder.constant(input.type, alpha.shape, slopes);
   } else if (alpha.type != input.type) {
     const Value widened = builder.temporary(input.type, alpha.shape);
     rescaleInto(builder, kUnitFactor, rectifier.slopes, widened);

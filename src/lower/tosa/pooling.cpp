@@ -27,7 +27,7 @@ Layer poolOf(Builder& builder, const Operator& op, KernelKind kind) {
 void lowerMaxPool(Builder& builder, const Operator& op) {
   Layer layer = poolOf(builder, op, KernelKind::MaxPool);
   readThroughPad(builder, op.inputs[0], layer);
-  addMaxPool(builder, std::move(layer));
+  addExtremePool(builder, std::move(layer));
 }
 
 Scale reciprocalOf(int64_t count) {

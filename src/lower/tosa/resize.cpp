@@ -1,6 +1,3 @@
-#include <algorithm>
-
-#include "base/integers.h"
 #include "lower/tosa/families.h"
 #include "lower/tosa/scaling.h"
 #include "lower/window/interpolation.h"
@@ -26,14 +23,8 @@ Sampling samplingOf(const Builder& builder, const Operator& op, int axis) {
 
 void lowerResize(Builder& builder, const Operator& op) {
   if (op.get<TosaResizeAttributes>().isBilinear) return lowerSums(builder, op);
-  const Value input = builder.value(op.inputs[0]);
-  const auto picks = [&](int axis) {
-    auto [positions, unit] = samplingOf(builder, op, axis);
-    for (int32_t& position : positions)
-      position = std::clamp(divideDown((2 * position) + unit, 2 * unit), 0, input.shape[axis] - 1);
-    return positions;
-  };
-  builder.define(op.outputs[0], resizedNearest(builder, input, picks(kRowAxis), picks(kColumnAxis)));
+  builder.define(op.outputs[0], resizedNearest(builder, builder.value(op.inputs[0]), samplingOf(builder, op, kRowAxis),
+                                               samplingOf(builder, op, kColumnAxis)));
 }
 
 }  // namespace

@@ -101,7 +101,8 @@ void addMatrixProducts(Builder& builder, const Kernel& prototype, Value left, co
   const std::vector<Value> columns = matricesOf(builder.withAdjacentChannels(right), batches);
   const std::vector<Value> results = matricesOf(output, batches);
   const auto isWide = [&](const Value& matrix) { return !matrixAsWeights(builder, matrix); };
-  if (right.type == DataType::Int16 && builder.isConstant(right) && std::ranges::any_of(columns, isWide)) {
+  if (right.type == DataType::Int16 && builder.isConstant(right) && !builder.has(KernelKind::MatMul) &&
+      std::ranges::any_of(columns, isWide)) {
     const Shape& matrix = results.front().shape;
     addWideConstantProduct(builder, prototype.scale, rows, columns,
                            builder.reshape(output, {static_cast<int32_t>(results.size()), matrix[0], matrix[1]}));
@@ -119,11 +120,10 @@ void addMatrixProducts(Builder& builder, const Kernel& prototype, Value left, co
 }
 
 std::vector<Lowering> batchMatmulLowerings() {
-  return {
-      {OpKind::BatchMatmul, "BATCH_MATMUL", lowerBatchMatmul,
-       layerRules({&kWindowOperands, &kWindowTypes, &kLayerScale, &kProductOperands}),
-       "With a constant operand it is a fully connected layer. Two computed operands are multiplied elementwise and "
-       "summed, which is about a hundred times slower."}};
+  return {{OpKind::BatchMatmul, "BATCH_MATMUL", lowerBatchMatmul,
+           layerRules({&kWindowOperands, &kWindowTypes, &kLayerScale, &kProductOperands}),
+           "With a constant operand it is a fully connected layer. Ethos-U85 also multiplies two computed operands; "
+           "the others multiply them elementwise and sum, which is about a hundred times slower."}};
 }
 
 }  // namespace lateen

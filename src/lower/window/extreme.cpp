@@ -16,6 +16,8 @@ namespace {
 
 constexpr int32_t kLanes = 16;
 constexpr int32_t kMostKeyedChannels = 128;
+constexpr int32_t kLongestArgMax = 32768;
+constexpr int32_t kMaxPooledDepth = 16384;  // so that 64-bit indices can be copied as half words
 
 // Reverses the order of the type's values.
 Value complemented(Builder& builder, const Value& value) {
@@ -26,24 +28,24 @@ Value complemented(Builder& builder, const Value& value) {
   return result.withZeroPoint(0);
 }
 
-// The maximum of each whole image, or with `rowByRow` of each of its rows. The output is still to be given a buffer.
-Layer wholeMaxPool(const Value& images, bool rowByRow) {
+// The extreme of each whole image, or with `rowByRow` of each of its rows. The output is still to be given a buffer.
+Layer wholePool(Extreme extreme, const Value& images, bool rowByRow) {
   const Shape& shape = images.shape;
   Layer pool{.input = images, .output = denseValue({}, images.type, {shape[0], rowByRow ? shape[1] : 1, 1, shape[3]})};
-  pool.kernel.kind = KernelKind::MaxPool;
+  pool.kernel.kind = extreme == Extreme::Least ? KernelKind::MinPool : KernelKind::MaxPool;
   pool.kernel.window.taps = {rowByRow ? 1 : shape[kRowAxis], shape[kColumnAxis]};
   return pool;
 }
 
-Value pooledMaximum(Builder& builder, Layer pool) {
+Value pooled(Builder& builder, Layer pool) {
   const Value result = builder.temporary(pool.output.type, pool.output.shape);
   pool.output = result;
-  addMaxPool(builder, std::move(pool));
+  addExtremePool(builder, std::move(pool));
   return result;
 }
 
 // Over the channels of an image. A pool would see one channel, so the halves meet elementwise; they may overlap.
-Value channelMaximum(Builder& builder, Value image) {
+Value extremeOfChannels(Builder& builder, Extreme extreme, Value image) {
   const Accelerator& accelerator = builder.options().accelerator;
   const int32_t pixels = image.shape[0] * image.shape[1];
   if (const int32_t depth = image.shape[2]; depth >= 4 * kLanes) {
@@ -51,7 +53,7 @@ Value channelMaximum(Builder& builder, Value image) {
     lanes = lanes.sliced(kColumnAxis, 0, depth / kLanes, kLanes);
     lanes.shape[kChannelAxis] = kLanes + (depth % kLanes);
     lanes.strides[kChannelAxis] = byteSize(lanes.type);
-    image = builder.reshape(pooledMaximum(builder, wholeMaxPool(lanes, true)),
+    image = builder.reshape(pooled(builder, wholePool(extreme, lanes, true)),
                             {image.shape[0], image.shape[1], lanes.shape[kChannelAxis]});
   }
   while (image.shape[2] > 1) {
@@ -60,18 +62,18 @@ Value channelMaximum(Builder& builder, Value image) {
     const Shape asColumns{1, pixels, depth, 1};
     const int64_t halving =
         std::bit_width(static_cast<uint32_t>(depth - 1)) * elementwiseEffort(accelerator, pixels, half);
-    if (layerEffort(accelerator, wholeMaxPool(denseValue({}, image.type, asColumns), true)) < halving) {
-      return pooledMaximum(builder, wholeMaxPool(builder.reshape(image, asColumns), true));
+    if (layerEffort(accelerator, wholePool(extreme, denseValue({}, image.type, asColumns), true)) < halving) {
+      return pooled(builder, wholePool(extreme, builder.reshape(image, asColumns), true));
     }
-    const Value larger = builder.temporary(image.type, {image.shape[0], image.shape[1], half});
-    builder.elementwise({.kind = KernelKind::Max}, image.sliced(2, 0, half), image.sliced(2, depth - half, half),
-                        larger);
-    image = larger;
+    const Value better = builder.temporary(image.type, {image.shape[0], image.shape[1], half});
+    builder.elementwise({.kind = extreme == Extreme::Least ? KernelKind::Min : KernelKind::Max},
+                        image.sliced(2, 0, half), image.sliced(2, depth - half, half), better);
+    image = better;
   }
   return image;
 }
 
-Value greatestOver(Builder& builder, const Value& input, const std::vector<bool>& reduced) {
+Value pooledOver(Builder& builder, Extreme extreme, const Value& input, const std::vector<bool>& reduced) {
   Value grouped = groupedForReduction(builder, input.withZeroPoint(0), reduced, false);
   const int32_t outer = grouped.shape[0];
   const int32_t inner = grouped.shape[kChannelAxis];
@@ -81,10 +83,33 @@ Value greatestOver(Builder& builder, const Value& input, const std::vector<bool>
   if (count == 1) return grouped;
   if (inner == 1 && count / kLanes <= kMaxExtent) {
     const int32_t width = lastKeptExtent(input.shape, reduced);
-    return channelMaximum(builder, builder.reshape(grouped, {outer / width, width, count}));
+    return extremeOfChannels(builder, extreme, builder.reshape(grouped, {outer / width, width, count}));
   }
-  if (outer == 1 || count > kMaxExtent) return pooledMaximum(builder, wholeMaxPool(grouped, false));
-  return pooledMaximum(builder, wholeMaxPool(builder.reshape(grouped, {1, outer, count, inner}), true));
+  if (outer == 1 || count > kMaxExtent) return pooled(builder, wholePool(extreme, grouped, false));
+  return pooled(builder, wholePool(extreme, builder.reshape(grouped, {1, outer, count, inner}), true));
+}
+
+// The kernel runs along a row of `count` pixels, and takes each channel on its own.
+void addArgMax(Builder& builder, const Value& input, const std::vector<bool>& reduced, const Value& output) {
+  Value lines = groupedForReduction(builder, input.withZeroPoint(0), reduced, false).at(kRowAxis, 0);
+  const int32_t count = lines.shape[1];
+  if (lines.shape[2] == 1) {
+    const int32_t width = lastKeptExtent(input.shape, reduced);
+    lines = builder.reshape(lines, {lines.shape[0] / width, width, count}).transposed({0, 2, 1});
+  }
+  lines = builder.withAdjacentChannels(lines);
+  const Value indices = builder.reshape(output, {lines.shape[0], 1, lines.shape[2]});
+  for (int32_t y = 0; y < lines.shape[0]; y += kMaxExtent) {
+    for (int32_t c = 0; c < lines.shape[2]; c += kMaxPooledDepth) {
+      const auto part = [&](const Value& value) {
+        return value.sliced(0, y, std::min(kMaxExtent, value.shape[0] - y))
+            .sliced(2, c, std::min(kMaxPooledDepth, value.shape[2] - c))
+            .view();
+      };
+      builder.add(
+          {.kind = KernelKind::ArgMax, .input = part(lines), .output = part(indices), .window = {.taps = {1, count}}});
+    }
+  }
 }
 
 // Each of the next two gives, at the first extreme, how many indices follow it: so the first is the one with the most.
@@ -101,7 +126,7 @@ Value followersByKeys(Builder& builder, Extreme extreme, const Value& image) {
   int64_t followers = image.shape[kChannelAxis];
   for (ChannelScale& channel : layer.kernel.channels) channel.bias = --followers;
   addLayer(builder, std::move(layer));
-  return channelMaximum(builder, keys.at(0, 0)).as(DataType::Int8);
+  return extremeOfChannels(builder, Extreme::Greatest, keys.at(0, 0)).as(DataType::Int8);
 }
 
 // Marks the elements that equal the greatest, and weighs the marks.
@@ -124,9 +149,10 @@ Value followersByMarks(Builder& builder, const Value& input, int axis, const std
 }  // namespace
 
 Value extremeOver(Builder& builder, Extreme extreme, const Value& input, const std::vector<bool>& reduced) {
-  const Value found = extreme == Extreme::Greatest
-                          ? greatestOver(builder, input, reduced)
-                          : complemented(builder, greatestOver(builder, complemented(builder, input), reduced));
+  const Value found =
+      extreme == Extreme::Greatest || builder.has(KernelKind::MinPool)
+          ? pooledOver(builder, extreme, input, reduced)
+          : complemented(builder, pooledOver(builder, Extreme::Greatest, complemented(builder, input), reduced));
   Shape shape = input.shape;
   for (int axis = 0; axis < input.rank(); ++axis) shape[axis] = reduced[axis] ? 1 : shape[axis];
   return builder.reshape(found, shape).withZeroPoint(input.zeroPoint);
@@ -141,6 +167,10 @@ void addIndexOfExtreme(Builder& builder, Extreme extreme, const Value& input, in
   }
   std::vector<bool> reduced(input.rank());
   reduced[axis] = true;
+  if (builder.has(KernelKind::ArgMax) && count <= kLongestArgMax) {
+    addArgMax(builder, extreme == Extreme::Least ? complemented(builder, input) : input, reduced, output);
+    return;
+  }
   const int32_t width = lastKeptExtent(input.shape, reduced);
   const auto height = static_cast<int32_t>(output.elements() / width);
   const bool isLast = std::all_of(input.shape.begin() + axis + 1, input.shape.end(), [](int32_t n) { return n == 1; });

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <bit>
-#include <numeric>
+
 #include <optional>
 #include <utility>
 
@@ -19,14 +19,6 @@ namespace {
 
 constexpr int32_t kMostDirectPhases = 64;
 constexpr int32_t kLargestPhasedUnit = 128;  // so that a blend of bytes along one axis fits 16 bits
-
-Sampling inLowestTerms(Sampling sampling) {
-  int32_t divisor = sampling.unit;
-  for (const int32_t position : sampling.positions) divisor = std::gcd(divisor, position);
-  for (int32_t& position : sampling.positions) position /= divisor;
-  sampling.unit /= divisor;
-  return sampling;
-}
 
 // The outputs that lie equally far between their two inputs, which follow one another.
 struct BlendPhase {
@@ -139,7 +131,8 @@ bool addPhasedInterpolation(Builder& builder, const Kernel* prototype, const Val
   if (!rowPhases || !columnPhases) return false;
   const PhasedAxis& rows = *rowPhases;
   const PhasedAxis& columns = *columnPhases;
-  const Scale scale = prototype != nullptr ? prototype->scale : divisionBy(int64_t{rows.unit} * columns.unit);
+  const Scale scale =
+      prototype != nullptr ? prototype->scale : divisionBy(int64_t{rows.unit} * columns.unit, input.type);
   const Accelerator& accelerator = builder.options().accelerator;
   const Shape widenedShape{output.shape[0], input.shape[kRowAxis], output.shape[2], output.shape[3]};
   std::vector<Layer> layers;
@@ -200,19 +193,22 @@ void addInterpolation(Builder& builder, const Value& input, const Sampling& rows
   const Sampling horizontal = inLowestTerms(columns);
   const Value from = builder.withAdjacentChannels(input).withZeroPoint(0);
   const Value to = output.withZeroPoint(0);
+  const auto units = static_cast<uint64_t>(int64_t{vertical.unit} * horizontal.unit);
+  const Kernel halving{.scale = {1, std::countr_zero(units)}, .rounding = Rounding::Symmetric};
+  if (std::has_single_bit(units) && addResizeKernels(builder, halving, true, from, vertical, horizontal, to)) return;
   if (addPhasedInterpolation(builder, nullptr, from, vertical, horizontal, to)) return;
 
   const pointwise::Wide across = blendedAlong(builder, pointwise::widen(builder, from), kColumnAxis, horizontal);
   const pointwise::Wide sums = blendedAlong(builder, across, kRowAxis, vertical);
-  // As divisionBy() has it, but with a multiplier that fits a signed operand.
-  const Scale division = divisionBy(int64_t{vertical.unit} * horizontal.unit);
-  builder.elementwise(pointwise::elementwiseKernel(KernelKind::Mul, {1, division.shift - 1}, Rounding::Natural),
-                      sums.value(), sums.constant((division.multiplier / 2) + 1).value(), to);
+  const Scale division = divisionBy(int64_t{vertical.unit} * horizontal.unit, input.type);
+  builder.elementwise(pointwise::elementwiseKernel(KernelKind::Mul, {1, division.shift}, Rounding::Natural),
+                      sums.value(), sums.constant(division.multiplier).value(), to);
 }
 
 void addScaledInterpolation(Builder& builder, const Kernel& prototype, const Value& input, const Sampling& rows,
                             const Sampling& columns, const Value& output) {
   const Value from = builder.withAdjacentChannels(input).withZeroPoint(0);
+  if (addResizeKernels(builder, prototype, true, from, rows, columns, output)) return;
   if (addPhasedInterpolation(builder, &prototype, from, rows, columns, output)) return;
   const pointwise::Wide across = blendedAlong(builder, pointwise::widen(builder, from), kColumnAxis, columns);
   const pointwise::Wide sums = blendedAlong(builder, across, kRowAxis, rows);

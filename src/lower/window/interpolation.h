@@ -1,18 +1,10 @@
 #pragma once
 
-#include <cstdint>
-#include <vector>
-
 #include "lower/builder.h"
+#include "lower/window/sampling.h"
 
 // Bilinear interpolation of an image's stored values, rounded once, with ties away from zero.
 namespace lateen {
-
-// Where the outputs lie along one axis of the input, in steps of 1 / `unit`. Beyond the ends, the edge repeats.
-struct Sampling {
-  std::vector<int32_t> positions;  // never decreasing
-  int32_t unit = 1;
-};
 
 // Whether addInterpolation() can keep its sums within 32 bits.
 bool canInterpolate(DataType type, const Sampling& rows, const Sampling& columns);

@@ -89,11 +89,14 @@ size_t weightIndex(const Weights& weights, int32_t output, Yx tap, int32_t input
   return (((row * weights.taps.x) + tap.x) * weights.inputs) + input;
 }
 
-Scale divisionBy(int64_t count) {
-  // A multiplier just above 1 / count pushes ties outwards, and moves nothing else across a boundary.
-  const int bits = std::bit_width(static_cast<uint64_t>(count - 1));
-  const uint64_t numerator = (uint64_t{1} << (31 + bits)) + (uint64_t{1} << bits);
-  return {static_cast<uint32_t>(numerator / static_cast<uint64_t>(count)), 31 + bits};
+Scale divisionBy(int64_t count, DataType type) {
+  // A multiplier just above 1 / count pushes ties outwards, and must move nothing else across a boundary. It has 31
+  // bits where that is precise enough.
+  const auto multiplierAt = [&](int shift) { return ((int64_t{1} << shift) / count) + 1; };
+  int shift = 30 + std::bit_width(static_cast<uint64_t>(count - 1));
+  const int64_t excess = (multiplierAt(shift) * count) - (int64_t{1} << shift);
+  if (excess * (maxValue(type) + 1) * count * (1 + (count % 2)) >= int64_t{1} << shift) ++shift;
+  return {static_cast<uint32_t>(multiplierAt(shift)), shift};
 }
 
 Layer uniformDepthwise(const Value& input, const Value& output, Yx taps, const std::vector<int16_t>& weights,

@@ -45,8 +45,8 @@ struct Layer {
 Weights zeroWeights(int32_t outputs, Yx taps, int32_t inputs);
 size_t weightIndex(const Weights& weights, int32_t output, Yx tap, int32_t input = 0);
 
-// With natural rounding, this divides a sum of `count` elements of up to 16 bits, with ties away from zero.
-Scale divisionBy(int64_t count);
+// With natural rounding, this divides a sum of `count` elements of that type, with ties away from zero.
+Scale divisionBy(int64_t count, DataType type);
 
 // A depthwise layer that gives each channel the same weights, in raster order, and the same record.
 Layer uniformDepthwise(const Value& input, const Value& output, Yx taps, const std::vector<int16_t>& weights,

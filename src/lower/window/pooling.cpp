@@ -89,7 +89,7 @@ Layer tflitePool(Builder& builder, const Operator& op, KernelKind kind) {
 void lowerMaxPool(Builder& builder, const Operator& op) {
   Layer layer = tflitePool(builder, op, KernelKind::MaxPool);
   readThroughPad(builder, op.inputs[0], layer);
-  addMaxPool(builder, std::move(layer));
+  addExtremePool(builder, std::move(layer));
 }
 
 void lowerAveragePool(Builder& builder, const Operator& op) {
@@ -97,7 +97,7 @@ void lowerAveragePool(Builder& builder, const Operator& op) {
   if (!pool.isPadded() && fitsFilter(pool)) {
     // A PAD's elements count, so the window's padding must stand for the zero point: the bias adds it back.
     const int64_t count = tapCount(pool);
-    Layer depthwise = poolAsDepthwise(pool, {count * pool.input.zeroPoint, divisionBy(count)});
+    Layer depthwise = poolAsDepthwise(pool, {count * pool.input.zeroPoint, divisionBy(count, pool.input.type)});
     depthwise.output.zeroPoint = 0;
     if (readThroughPad(builder, op.inputs[0], depthwise)) {
       addLayer(builder, std::move(depthwise));
@@ -109,12 +109,13 @@ void lowerAveragePool(Builder& builder, const Operator& op) {
 
 }  // namespace
 
-void addMaxPool(Builder& builder, Layer layer) {
-  layer = rawPool(std::move(layer), KernelKind::MaxPool);
-  // A large window is cheaper as the maximum of each row's maximum.
+void addExtremePool(Builder& builder, Layer layer) {
+  const KernelKind kind = layer.kernel.kind;
+  layer = rawPool(std::move(layer), kind);
+  // A large window is cheaper as the extreme of each row's extreme.
   const Window& window = layer.kernel.window;
   Layer across{.input = layer.input, .output = layer.output};
-  across.kernel.kind = KernelKind::MaxPool;
+  across.kernel.kind = kind;
   across.kernel.window = {
       .taps = {1, window.taps.x}, .stride = {1, window.stride.x}, .padding = {0, window.padding.left}};
   across.output.shape[kRowAxis] = layer.input.shape[kRowAxis];
@@ -139,7 +140,7 @@ void addAveragePool(Builder& builder, Layer layer) {
   const Window& window = layer.kernel.window;
   const Slide rows = layer.rows();
   const Slide columns = layer.columns();
-  const Scale division = divisionBy(tapCount(layer));
+  const Scale division = divisionBy(tapCount(layer), layer.input.type);
   if (layer.isPadded()) {
     if (std::max(window.taps.y, window.taps.x) > kWidestPaddedAverage) {
       addWidePaddedAverage(builder, layer);

@@ -44,6 +44,25 @@ void addSumsOfProducts(Builder& builder, const Kernel& prototype, const Value& r
   }
 }
 
+void addMatMul(Builder& builder, const Kernel& prototype, const Value& rows, const Value& columns,
+               const Value& output) {
+  Kernel kernel = prototype;
+  const Value result = output.isReadable() ? output : builder.temporary(output.type, output.shape, output.zeroPoint);
+  kernel.kind = KernelKind::MatMul;
+  kernel.wideAccumulators = byteSize(rows.type) == 2;
+  for (int32_t row = 0; row < rows.shape[0]; row += kMaxExtent) {
+    for (int32_t column = 0; column < columns.shape[0]; column += kMaxExtent) {
+      const int32_t height = std::min(kMaxExtent, rows.shape[0] - row);
+      const int32_t width = std::min(kMaxExtent, columns.shape[0] - column);
+      kernel.input = rows.sliced(0, row, height).view();
+      kernel.input2 = columns.sliced(0, column, width).view();
+      kernel.output = result.sliced(0, row, height).sliced(1, column, width).view();
+      builder.add(kernel);
+    }
+  }
+  if (result != output) builder.copy(result, output);
+}
+
 Kernel unscaledProduct(Weights weights) {
   Kernel kernel;
   kernel.channels.resize(weights.outputs);
@@ -72,22 +91,27 @@ Weights splitIntoBytes(const std::vector<int64_t>& values, int32_t outputs) {
 void addComputedProduct(Builder& builder, const Kernel& prototype, const Value& rows, const Value& columns,
                         const std::vector<int64_t>& bias, const Value& output) {
   const int32_t length = rows.shape[1];
-  require(byteSize(rows.type) == 1 && byteSize(columns.type) == 1 && length <= kLongestComputedRow, kProductOperands,
-          "they are {} and {}, with rows of {}", toString(rows.type), toString(columns.type), length);
+  const bool isNative = builder.has(KernelKind::MatMul);
+  // Sums of 16-bit products have no room in 32 bits, where the bias would be added.
+  const int mostBytes = isNative && bias.empty() ? 2 : 1;
+  const auto addSums = isNative ? addMatMul : addSumsOfProducts;
+  require(byteSize(rows.type) == byteSize(columns.type) && byteSize(rows.type) <= mostBytes &&
+              length <= kLongestComputedRow,
+          kProductOperands, "they are {} and {}, with rows of {}", toString(rows.type), toString(columns.type), length);
   const Value left = builder.withAdjacentChannels(rows);
   Value right = builder.withAdjacentChannels(columns);
   // Around the middle of its range, `right` makes products of 16 bits. Each sum is then off by a multiple of its row's.
   int32_t offset = 0;
-  if (largestMagnitude(left) * largestMagnitude(right) > INT16_MAX && length >= kLengthWorthCorrecting) {
+  if (!isNative && largestMagnitude(left) * largestMagnitude(right) > INT16_MAX && length >= kLengthWorthCorrecting) {
     offset = (isSigned(right.type) ? 0 : 128) - right.zeroPoint;
     right.zeroPoint += offset;
   }
   if (offset == 0 && bias.empty()) {
-    addSumsOfProducts(builder, prototype, left, right, output);
+    addSums(builder, prototype, left, right, output);
     return;
   }
   pointwise::Wide sums(builder, builder.temporary(DataType::Int32, output.shape));
-  addSumsOfProducts(builder, {}, left, right, sums.value());
+  addSums(builder, {}, left, right, sums.value());
   if (offset != 0) {
     const Value correction = builder.temporary(DataType::Int32, {left.shape[0], 1});
     const std::vector<int16_t> weights(length, static_cast<int16_t>(offset));

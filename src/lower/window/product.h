@@ -12,7 +12,8 @@ namespace lateen {
 inline constexpr Rule kProductOperands{
     "product-operands",
     "Two computed matrices have 8 bits, one scale each and rows of at most 32768 elements. With int16, one is "
-    "constant, and if it has 16 bits too, its rows have about 1000 elements at most.",
+    "constant, and if it has 16 bits too, its rows have about 1000 elements at most. Ethos-U85 takes any two int16 "
+    "matrices.",
     "Quantise this part of the model to int8."};
 
 // Sets output[n][m] to the sum over k of rows[n][k] * columns[m][k], less the zero points, plus bias[m] unless that is

@@ -25,6 +25,18 @@ std::vector<int32_t> nearestPicks(ResizeAttributes mode, int32_t inputs, int32_t
   return picks;
 }
 
+// The positions that those picks are nearest to, if single precision did not disturb them.
+Sampling nearestSampling(ResizeAttributes mode, int32_t inputs, int32_t outputs) {
+  const int32_t corner = mode.alignCorners && outputs > 1 ? 1 : 0;
+  const int64_t step = int64_t{2} * (inputs - corner);
+  Sampling sampling{.unit = 2 * (outputs - corner)};
+  const int64_t first = (mode.halfPixelCentres ? step / 2 : 0) - (mode.alignCorners ? 0 : sampling.unit / 2);
+  for (int32_t index = 0; index < outputs; ++index) {
+    sampling.positions.push_back(static_cast<int32_t>(std::min<int64_t>(first + (index * step), INT32_MAX)));
+  }
+  return sampling;
+}
+
 bool picksAreEnlarged(const std::vector<int32_t>& picks, int32_t factor, int32_t skipped) {
   for (size_t index = 0; index < picks.size(); ++index) {
     if (picks[index] != (static_cast<int32_t>(index) + skipped) / factor) return false;
@@ -62,6 +74,14 @@ std::optional<Value> doubledResize(Builder& builder, const Value& input, const s
   return std::nullopt;
 }
 
+Value pickedImage(Builder& builder, const Value& input, const std::vector<int32_t>& rows,
+                  const std::vector<int32_t>& columns) {
+  for (const bool skipsHalf : {false, true}) {
+    if (std::optional<Value> doubled = doubledResize(builder, input, rows, columns, skipsHalf)) return *doubled;
+  }
+  return pickedAlong(builder, pickedAlong(builder, input, kColumnAxis, columns), kRowAxis, rows);
+}
+
 void lowerResizeNearest(Builder& builder, const Operator& op) {
   requireResize(builder, op);
   const Value input = builder.value(op.inputs[0]);
@@ -69,17 +89,27 @@ void lowerResizeNearest(Builder& builder, const Operator& op) {
   const auto mode = op.get<ResizeAttributes>();
   const std::vector<int32_t> rows = nearestPicks(mode, input.shape[kRowAxis], shape[kRowAxis]);
   const std::vector<int32_t> columns = nearestPicks(mode, input.shape[kColumnAxis], shape[kColumnAxis]);
-  builder.define(op.outputs[0], resizedNearest(builder, input, rows, columns));
+  const Sampling vertical = nearestSampling(mode, input.shape[kRowAxis], shape[kRowAxis]);
+  const Sampling horizontal = nearestSampling(mode, input.shape[kColumnAxis], shape[kColumnAxis]);
+  const bool isRegular = rows == nearestInputs(vertical, input.shape[kRowAxis]) &&
+                         columns == nearestInputs(horizontal, input.shape[kColumnAxis]);
+  builder.define(op.outputs[0], isRegular ? resizedNearest(builder, input, vertical, horizontal)
+                                          : pickedImage(builder, input, rows, columns));
 }
 
 }  // namespace
 
-Value resizedNearest(Builder& builder, const Value& input, const std::vector<int32_t>& rows,
-                     const std::vector<int32_t>& columns) {
-  for (const bool skipsHalf : {false, true}) {
-    if (std::optional<Value> doubled = doubledResize(builder, input, rows, columns, skipsHalf)) return *doubled;
+Value resizedNearest(Builder& builder, const Value& input, const Sampling& rows, const Sampling& columns) {
+  const Shape& shape = input.shape;
+  // A single pixel is only repeated, which its readers do.
+  if (builder.has(KernelKind::Resize) && shape[kRowAxis] * shape[kColumnAxis] > 1) {
+    const auto count = [](const Sampling& axis) { return static_cast<int32_t>(axis.positions.size()); };
+    Value output = builder.temporary(input.type, {shape[0], count(rows), count(columns), shape[kChannelAxis]});
+    if (addResizeKernels(builder, {}, false, input.withZeroPoint(0), inLowestTerms(rows), inLowestTerms(columns),
+                         output))
+      return output;
   }
-  return pickedAlong(builder, pickedAlong(builder, input, kColumnAxis, columns), kRowAxis, rows);
+  return pickedImage(builder, input, nearestInputs(rows, shape[kRowAxis]), nearestInputs(columns, shape[kColumnAxis]));
 }
 
 std::vector<Lowering> resizeNearestLowerings() {

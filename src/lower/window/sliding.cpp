@@ -102,7 +102,7 @@ Kernel pieceKernel(const Kernel& prototype, const Value& image, const Value& out
   if (kernel.kind == KernelKind::AveragePool) {
     const int64_t count =
         window.padding == Padding{} || window.repeatsEdge ? int64_t{window.taps.y} * window.taps.x : 1;
-    kernel.scale = count == 1 ? Scale{} : divisionBy(count);
+    kernel.scale = count == 1 ? Scale{} : divisionBy(count, image.type);
     kernel.rounding = Rounding::Natural;
   }
   return kernel;

@@ -3,11 +3,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/error.h"
 #include "kernels/activation.h"
-#include "kernels/text.h"
 #include "reference/tables.h"
 #include "target/copies.h"
+#include "target/u85/ranges.h"
 
 namespace lateen::u85 {
 namespace {
@@ -25,38 +24,6 @@ SharedBytes halfSigmoidTable(ActivationKind function) {
   // Far below zero, this slope rounds the sigmoid up to TFLite's 1.
   if (function == ActivationKind::Sigmoid) entries[1] = 1;
   return SharedBytes(toBytes(entries));
-}
-
-// The same factor with a multiplier of at most `most`, if dropping its low zeros gives one that rounds alike.
-std::optional<Scale> narrowed(Scale scale, uint32_t most, Rounding rounding) {
-  const int32_t leastShift = rounding == Rounding::Double && scale.shift > 31 ? scale.shift : 0;
-  for (; scale.multiplier > most && scale.multiplier % 2 == 0 && scale.shift > leastShift; --scale.shift)
-    scale.multiplier /= 2;
-  return scale.multiplier <= most ? std::optional(scale) : std::nullopt;
-}
-
-// Accumulators of 48 bits take only 15-bit multipliers. TFLite and TOSA pair longer ones with 32-bit sums.
-void legaliseScales(Kernel& kernel) {
-  const auto allFit = [&](uint32_t most) {
-    return narrowed(kernel.scale, most, kernel.rounding) &&
-           std::ranges::all_of(kernel.channels, [&](const ChannelScale& channel) {
-             return narrowed(channel.scale, most, kernel.rounding).has_value();
-           });
-  };
-  const bool sumsProducts = kernel.weights || kernel.kind == KernelKind::MatMul;
-  kernel.wideAccumulators = kernel.wideAccumulators && sumsProducts && allFit(INT16_MAX);
-  const uint32_t most = kernel.wideAccumulators ? INT16_MAX : INT32_MAX;
-  const auto narrow = [&](Scale& scale) {
-    const std::optional<Scale> fitting = narrowed(scale, most, kernel.rounding);
-    if (!fitting) failInternal("a multiplier is too long, in: {}", toText(kernel));
-    scale = *fitting;
-  };
-  narrow(kernel.scale);
-  for (ChannelScale& channel : kernel.channels) {
-    narrow(channel.scale);
-    if (!kernel.wideAccumulators && channel.bias != static_cast<int32_t>(channel.bias))
-      failInternal("a bias is too long, in: {}", toText(kernel));
-  }
 }
 
 // Clears what a Kernel of its kind ignores, and the hardware would not.
@@ -87,9 +54,9 @@ class Legaliser {
     if (reversals > possible) return addReversing(std::move(kernel));
     if (kernel.kind == KernelKind::Copy || kernel.kind == KernelKind::Transpose) legaliseCopy(kernel, reversals > 0);
     dropIgnored(kernel);
-    if (!takesOutputZeroPoint(kernel.output)) return addWithOffset(std::move(kernel));
+    if (!takesOutputZeroPoint(kernel.output.type, kernel.output.zeroPoint)) return addWithOffset(std::move(kernel));
     if (kernel.isElementwise()) useScalar(kernel);
-    legaliseScales(kernel);
+    fitToRegisters(kernel);
     if (kernel.activation == ActivationKind::Tanh) kernel.table = tanh_;
     if (kernel.activation == ActivationKind::Sigmoid) kernel.table = sigmoid_;
     kernels_.push_back(std::move(kernel));
@@ -98,12 +65,6 @@ class Legaliser {
   std::vector<Kernel> take() { return std::move(kernels_); }
 
  private:
-  static bool takesOutputZeroPoint(const View& output) {
-    const DataType byte = isSigned(output.type) ? DataType::Int8 : DataType::UInt8;
-    return (output.zeroPoint >= minValue(byte) && output.zeroPoint <= maxValue(byte)) ||
-           (output.type == DataType::UInt16 && output.zeroPoint == 32768);
-  }
-
   static void legaliseCopy(Kernel& kernel, bool reverses) {
     if (!reverses) return copyByMaximum(kernel);
     copyInHalfWords(kernel);
@@ -131,6 +92,12 @@ class Legaliser {
       }
     }
     kernel.output = written;
+    if (written.type == DataType::Int64) {
+      for (View* view : {&copy.input, &copy.output}) {
+        view->type = DataType::Int32;
+        view->shape.c *= 2;
+      }
+    }
     add(std::move(kernel));
     add(std::move(copy));
   }
