@@ -357,3 +357,13 @@ def operator_names(model: bytes) -> list[str]:
         (code.CustomCode() or b"").decode() or builtin[max(code.BuiltinCode(), code.DeprecatedBuiltinCode())]
         for code in codes
     ]
+
+
+def without_softmax(model: bytes) -> bytes:
+    """Ends at the input of a final SOFTMAX, if there is one."""
+    unpacked = unpack(model)
+    if operator_names(model)[-1] == "SOFTMAX":
+        graph = unpacked.subgraphs[0]
+        graph.outputs = graph.operators.pop().inputs
+        unpacked.signatureDefs = None
+    return pack(unpacked)

@@ -20,8 +20,9 @@ from scripts.models.builder import pack, unpack
 from scripts.models.peers import Arrays, PeerError
 
 TOOLS = Path(sys.prefix).parent / "tosa"
+ACCELERATORS = ["u55-32", "u55-64", "u55-128", "u55-256", "u65-256", "u65-512"]
 # The attribute tables whose names do not follow from the operator's.
-ATTRIBUTES = {"ARGMAX": "ArgMax", "INTDIV": "IntDiv", "MATMUL": "MatMul"}
+ATTRIBUTES = {"ARGMAX": "ArgMax", "INTDIV": "IntDiv", "MATMUL": "MatMul", "MATMUL_T": "MatMulT"}
 STORED_AS = {"int4": "int8", "int48": "int64", "fp32": "float32"}
 
 
@@ -86,7 +87,7 @@ class TosaBuilder:
         return output
 
     def _add_operator(self, name: str, inputs: Sequence[Value], output: Value, attributes: dict[str, Any]) -> None:
-        if name in ("ARGMAX", "CLAMP", "MAX_POOL2D", "MAXIMUM", "MINIMUM", "REDUCE_MAX", "REDUCE_MIN"):
+        if name.startswith(("ARGMAX", "CLAMP", "MAX", "MINIMUM", "REDUCE_MAX", "REDUCE_MIN")):
             attributes["nan_mode"] = "PROPAGATE"
         table = ATTRIBUTES.get(name, "".join(word.capitalize() for word in name.split("_"))) + "Attribute"
         operands = {"inputs": [value.name for value in inputs], "outputs": [output.name]}
@@ -153,22 +154,26 @@ class TosaBuilder:
         return [self.random.integers(*bounds[x.dtype], (1, *x.shape)).astype(x.dtype) for x in self.inputs]
 
     def run_reference(self, model: bytes, inputs: Arrays) -> Arrays:
-        """Raises PeerError if the graph is illegal, or if its result is unpredictable for these inputs."""
-        with tempfile.TemporaryDirectory() as name:
-            folder = Path(name)
-            (folder / "model.tosa").write_bytes(model)
-            for value, array in zip(self.inputs, inputs, strict=True):
-                np.save(folder / f"{value.name}.npy", array[0])
-            description: dict[str, Any] = {"tosa_file": "model.tosa"}
-            for key, values in (("ifm", self.inputs), ("ofm", self.outputs)):
-                description[f"{key}_name"] = [value.name for value in values]
-                description[f"{key}_file"] = [f"{value.name}.npy" for value in values]
-            (folder / "test.json").write_text(json.dumps(description))
-            command = [str(packaged_tool("tosa_reference_model")), "--test_desc", str(folder / "test.json")]
-            result = subprocess.run([*command, "--tosa_level", "NONE"], capture_output=True, text=True, check=False)
-            if result.returncode != 0:
-                raise PeerError(result.stdout + result.stderr)
-            return [np.load(folder / f"{value.name}.npy")[np.newaxis] for value in self.outputs]
+        named = {value.name: array[0] for value, array in zip(self.inputs, inputs, strict=True)}
+        return [array[np.newaxis] for array in run_reference_model(model, named, [y.name for y in self.outputs])]
+
+
+def run_reference_model(model: bytes, inputs: dict[str, NDArray[Any]], outputs: Sequence[str]) -> Arrays:
+    """Raises PeerError if the graph is illegal, or if its result is unpredictable for these inputs."""
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        (folder / "model.tosa").write_bytes(model)
+        for name, array in inputs.items():
+            np.save(folder / f"{name}.npy", array)
+        description: dict[str, Any] = {"tosa_file": "model.tosa"}
+        for key, names in (("ifm", list(inputs)), ("ofm", list(outputs))):
+            description |= {f"{key}_name": names, f"{key}_file": [f"{name}.npy" for name in names]}
+        (folder / "test.json").write_text(json.dumps(description))
+        command = [str(packaged_tool("tosa_reference_model")), "--test_desc", str(folder / "test.json")]
+        result = subprocess.run([*command, "--tosa_level", "NONE"], capture_output=True, text=True, check=False)
+        if result.returncode != 0:
+            raise PeerError(result.stdout + result.stderr)
+        return [np.load(folder / f"{name}.npy") for name in outputs]
 
 
 def convert_to_tosa(model: bytes) -> bytes:

@@ -77,6 +77,21 @@ class Layers(TosaBuilder):
         attributes = {"stride": [1, 1], "dilation": [1, 1], "pad": [0] * 4}
         return self.filter("CONV2D", x, [depth, 1, 1, x.shape[3]], [*x.shape[:3], depth], **attributes)
 
+    def linear(self, x: Value) -> Value:
+        """A convolution over single pixels. In int8 its weights may be computed, as in the converter's attention."""
+        rows = self.reshape(x, (prod(x.shape[:3]), 1, 1, x.shape[3]))
+        if x.dtype == "int16" or self.coin():
+            y = self.pointwise(rows)
+        else:
+            depth = self.between(1, 12)
+            bias = self.random.integers(-999, 999, depth if self.coin() else 1) * self.between(0, 1)
+            operands = [rows, self.input((depth, 1, 1, x.shape[3])), self.constant(bias, "int32")]
+            operands += [self.constant([self.zero_point(x)], "int8") for _ in range(2)]
+            window = {"stride": [1, 1], "dilation": [1, 1], "pad": [0] * 4, "acc_type": "INT32"}
+            sums = self.op("CONV2D", operands, (*rows.shape[:3], depth), "int32", **window)
+            y = self.narrow(sums, x, 0.004 / sqrt(x.shape[3]), per_channel=self.coin())
+        return self.reshape(y, (*x.shape[:3], y.shape[3]))
+
     def conv3d(self, x: Value) -> Value:
         y = self.conv(self.reshape(x, (*x.shape, 1)))
         return self.reshape(y, (*y.shape[:3], y.shape[3] * y.shape[4]))
@@ -95,10 +110,20 @@ class Layers(TosaBuilder):
         shape = [x.shape[0], *sizes, depth]
         return self.filter("TRANSPOSE_CONV2D", x, [depth, *taps, x.shape[3]], shape, stride=stride, out_pad=margins)
 
+    def pool(
+        self, name: str, inputs: Sequence[Value], sizes: Sequence[int], window: dict[str, list[int]], **attributes: str
+    ) -> Value:
+        """In TOSA 1.1 the window may be given as operands."""
+        x, keys = inputs[0], ("kernel", "stride", "pad")
+        shape = [x.shape[0], *sizes, x.shape[3]]
+        if self.version == (1, 1) and self.coin():
+            operands = [*inputs, *(self.numbers(window[key]) for key in keys)]
+            return self.op(f"{name}_ADAPTIVE", operands, shape, x.dtype, **attributes)
+        return self.op(name, inputs, shape, x.dtype, **attributes, **{key: window[key] for key in keys})
+
     def max_pool(self, x: Value) -> Value:
         taps, sizes, window = self.slides(x.shape[1:3], dilates=False)
-        shape = [x.shape[0], *sizes, x.shape[3]]
-        return self.op("MAX_POOL2D", [x], shape, x.dtype, kernel=taps, stride=window["stride"], pad=window["pad"])
+        return self.pool("MAX_POOL2D", [x], sizes, window | {"kernel": taps})
 
     def average_pool(self, x: Value) -> Value:
         taps, sizes, window = self.slides(x.shape[1:3], dilates=False)
@@ -106,8 +131,7 @@ class Layers(TosaBuilder):
             taps, sizes, window = list(x.shape[1:3]), [1, 1], {"stride": [1, 1], "pad": [0] * 4}
         zero = self.zero_point(x)
         zero_points = [self.constant([zero and zero + change], x.dtype) for change in (0, self.between(0, 9))]
-        attributes = {"kernel": taps, "stride": window["stride"], "pad": window["pad"], "acc_type": "INT32"}
-        return self.op("AVG_POOL2D", [x, *zero_points], [x.shape[0], *sizes, x.shape[3]], x.dtype, **attributes)
+        return self.pool("AVG_POOL2D", [x, *zero_points], sizes, window | {"kernel": taps}, acc_type="INT32")
 
     def matmul(self, x: Value) -> Value:
         batch, depth = x.shape[0] * x.shape[1], x.shape[3]
@@ -118,7 +142,13 @@ class Layers(TosaBuilder):
             right = self.constant(self.random.integers(-most, most, (batch, depth, self.between(1, 9))), x.dtype)
         zero_points = [self.constant([self.zero_point(x)], x.dtype) for _ in range(2)]
         shape = (*left.shape[:2], right.shape[2])
-        sums = self.op("MATMUL", [left, right, *zero_points], shape, "int32" if x.dtype == "int8" else "int48")
+        name = "MATMUL"
+        if self.version == (1, 1) and self.coin():
+            name, right = "MATMUL_T", self.transpose(right, (0, 2, 1))
+            if self.coin():
+                first = (1, *right.shape[1:])
+                right = self.op("SLICE", [right, self.numbers([0] * 3), self.numbers(first)], first, x.dtype)
+        sums = self.op(name, [left, right, *zero_points], shape, "int32" if x.dtype == "int8" else "int48")
         image = (*x.shape[:3], shape[2])
         scaled = self.narrow(self.reshape(sums, image) if x.dtype == "int8" else sums, x, 0.5 / most / sqrt(depth))
         return self.reshape(scaled, image)
@@ -175,6 +205,42 @@ class Layers(TosaBuilder):
         y = self.partner(x)
         product = self.mul(x, y) if self.coin() else self.mul(self.widen(x), self.widen(y))
         return self.narrow(product, x, 0.7 / np.iinfo(x.dtype).max)
+
+    def greater_of_two(self, x: Value) -> Value:
+        """As the converter has LEAKY_RELU, or as ExecuTorch has `maximum` and `minimum`."""
+        name = "MAXIMUM" if self.coin() else "MINIMUM"
+        if self.coin():
+            chosen = self.elementwise(name, self.widen(x, 1 if self.coin() else 1.3), self.widen(x, 0.2))
+            return self.rescale(chosen, x.dtype, 1, (0, self.zero_point(x)))
+        return self.narrow(self.elementwise(name, self.widen(x, 900), self.widen(self.partner(x), 700)), x, 1e-3)
+
+    def plain_difference(self, x: Value) -> Value:
+        """In 32 bits, with a last RESCALE by 1."""
+        wide = self.widen(x, 1.5)
+        name = ["ADD", "SUB", "ARITHMETIC_RIGHT_SHIFT"][self.between(0, 2)]
+        if name == "ARITHMETIC_RIGHT_SHIFT":
+            bits = self.constant(self.random.integers(0, 4, (*x.shape[:3], 1)), "int32")
+            result = self.elementwise(name, wide, bits, round=self.between(0, 3) > 0)
+        else:
+            result = self.elementwise(name, wide, self.reduce("REDUCE_MAX", wide, self.between(0, 3)))
+        return self.rescale(result, x.dtype, 1, (0, self.zero_point(x)))
+
+    def distances(self, x: Value) -> Value:
+        """A function of the distance from each row's maximum, as at the start of the converter's softmax."""
+        wide = self.widen(x)
+        below = self.elementwise("SUB", wide, self.reduce("REDUCE_MAX", wide, self.between(1, 3)))
+        points = self.constant(self.random.integers(-16000, 16000, 513), "int16")
+        found = self.op("TABLE", [self.rescale(below, "int16", 128), points], x.shape, "int32")
+        return self.narrow(self.elementwise("ABS", found), x, np.iinfo(x.dtype).max / 2**21, per_channel=True)
+
+    def prelu(self, x: Value) -> Value:
+        """As the converter has it, with slopes that are widened before they are reshaped."""
+        wide = self.widen(x)
+        slopes = self.widen(self.constant(self.random.integers(-128, 128, x.shape[3]), x.dtype))
+        negative = self.narrow(self.mul(wide, self.reshape(slopes, (1, 1, 1, x.shape[3]))), x, 0.005)
+        tested = wide if self.between(0, 3) else self.widen(self.partner(x))
+        condition = self.elementwise("GREATER_EQUAL", tested, self.scalar(0, wide), dtype="bool")
+        return self.elementwise("SELECT", condition, self.requantise(x) if self.coin() else x, negative)
 
     def mean(self, x: Value) -> Value:
         sums = self.widen(x)
@@ -245,6 +311,7 @@ LAYERS: list[Callable[[Layers, Value], Value]] = [
     *(Layers.conv, Layers.pointwise, Layers.conv3d, Layers.depthwise, Layers.transpose_conv, Layers.matmul),
     *(Layers.max_pool, Layers.average_pool, Layers.resize, Layers.mean, Layers.extreme),
     *(Layers.add, Layers.multiply, Layers.requantise, Layers.relu, Layers.leaky_relu, Layers.table, Layers.negate),
+    *(Layers.linear, Layers.greater_of_two, Layers.plain_difference, Layers.distances, Layers.prelu),
     *(Layers.channels_first, Layers.concat, Layers.pad, Layers.crop, Layers.rearrange),
 ]
 

@@ -130,6 +130,7 @@ struct TosaAttributes {
   bool rounds = false;  // ARITHMETIC_RIGHT_SHIFT
   int32_t lowest = 0;   // CLAMP
   int32_t highest = 0;
+  bool transposesRight = false;  // MATMUL_T
 };
 struct TosaUnsupportedAttributes {
   enum class Cause : uint8_t { Operator, Types, Parameters, Malformed };

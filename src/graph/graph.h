@@ -59,6 +59,7 @@ struct Operator {
   Activation activation = Activation::None;
   Attributes attributes;
   SourceId source;
+  int32_t listedAt = -1;  // in a TOSA file, whose list has the constants too and may be in any order
 
   [[nodiscard]] bool hasInput(size_t index) const { return index < inputs.size() && inputs[index].valid(); }
   // The defaults stand in where the file has no options.

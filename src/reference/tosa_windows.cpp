@@ -104,19 +104,21 @@ void tosaPool(Call& call) {
 }
 
 void tosaMatmul(Call& call) {
-  const TosaZeroPoints zero = call.op().get<TosaAttributes>().zero;
-  const Shorts left = lessZeroPoint(call, 0, zero.input);
-  const Shorts right = lessZeroPoint(call, 1, zero.second);
-  const Shape& shape = call.input(1).shape;
-  const size_t each = static_cast<size_t>(call.output().shape[1]) * shape[1];
-  const int64_t size = int64_t{shape[1]} * shape[2];
+  const auto attributes = call.op().get<TosaAttributes>();
+  const Shorts left = lessZeroPoint(call, 0, attributes.zero.input);
+  const Shorts right = lessZeroPoint(call, 1, attributes.zero.second);
+  const Shape& shape = call.output().shape;
+  const int32_t depth = call.input(0).shape[2];
+  const size_t each = static_cast<size_t>(shape[1]) * depth;
+  const int64_t size = int64_t{depth} * shape[2];
+  const Integers offsets =
+      attributes.transposesRight ? steps(size, 1) : combineOffsets({steps(shape[2], 1), steps(depth, shape[2])}, size);
   Integers sums;
   for (int32_t batch = 0; batch < shape[0]; ++batch) {
+    const int64_t first = call.input(1).shape[0] > 1 ? batch * size : 0;
     Shorts columns;
-    for (const int64_t at : combineOffsets({steps(shape[2], 1, batch * size), steps(shape[1], shape[2])}, size)) {
-      columns.push_back(right[static_cast<size_t>(at)]);
-    }
-    const Integers matrix = multiplyRows<int16_t>(std::span(left).subspan(batch * each, each), columns, shape[1]);
+    for (const int64_t at : offsets) columns.push_back(right[static_cast<size_t>(first + at)]);
+    const Integers matrix = multiplyRows<int16_t>(std::span(left).subspan(batch * each, each), columns, depth);
     sums.insert(sums.end(), matrix.begin(), matrix.end());
   }
   call.set(sums);

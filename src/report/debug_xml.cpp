@@ -28,6 +28,8 @@ std::string geometryCells(const Graph& source, const Operator& op) {
     const Shape& weights = source.tensors[op.inputs[1]].shape;
     kernel = {weights[1], weights[2]};
   }
+  if (const auto* window = std::get_if<TosaWindowAttributes>(&op.attributes))
+    kernel = {window->rows.taps, window->columns.taps};
   const Shape output = withRank(op.outputs.empty() ? Shape{} : source.tensors[op.outputs[0]].shape, 3);
   return formatText("{},{},{},{},{},{}", csvCell(op.typeName, true), kernel.x, kernel.y, output.rbegin()[1],
                     output.rbegin()[2], output.back());
@@ -78,8 +80,9 @@ std::string renderDebugXml(const Report& report, const Graph& source) {
   std::string sourceRows;
   std::string optimisedRows;
   for (const OperatorId id : source.operators.ids()) {
-    const std::string cells = geometryCells(source, source.operators[id]);
-    sourceRows += formatText("{},{},{}\n", debugId(id.index), cells, id.index);
+    const Operator& op = source.operators[id];
+    const std::string cells = geometryCells(source, op);
+    sourceRows += formatText("{},{},{}\n", debugId(id.index), cells, op.listedAt >= 0 ? op.listedAt : id.index);
     optimisedRows += formatText("{0},{0},{1}\n", debugId(id.index), cells);
   }
   std::string queueRows;

@@ -18,6 +18,7 @@ from ethosu.vela import vela
 
 from python import lateen as module
 from scripts.models.builder import ModelBuilder, operator_names
+from scripts.models.tosa_builder import TOOLS, TosaBuilder
 from scripts.models.vela import run_vela
 
 # A vendor's file that gives one of Arm's names other values.
@@ -154,6 +155,47 @@ def test_executorch(lateen, model, both, flags):
         assert set(our_tables[name][0]) == set(their_tables[name][0])
     assert "group" in our_tables
     assert (our_tables["source"][0]["kernel_h"], our_tables["source"][0]["kernel_w"]) == ("3", "1")
+
+
+@pytest.mark.skipif(not TOOLS.is_dir(), reason="the toolchain has no TOSA tools")
+@pytest.mark.parametrize("flags", [[], ["--separate-io-regions", "--cop-format=COP2"]])
+def test_executorch_with_tosa(lateen, tmp_path, monkeypatch, flags):
+    b = TosaBuilder(version=(1, 0))
+    x = b.transpose(b.input((1, 8, 12, 10)), (0, 2, 3, 1))
+    operands = [b.constant(b.random.integers(-127, 127, (16, 3, 1, 8)), "int8"), b.constant(range(16), "int32")]
+    operands += [b.constant([zero], "int8") for zero in (5, 0)]
+    window = {"stride": [1, 1], "dilation": [1, 1], "pad": [1, 1, 0, 0], "acc_type": "INT32"}
+    y = b.clamp(b.rescale(b.op("CONV2D", [x, *operands], (1, 12, 10, 16), "int32", **window), "int8", 0.001), 0, 99)
+    z = b.op("MAX_POOL2D", [y], (1, 6, 3, 16), "int8", kernel=[2, 4], stride=[2, 3], pad=[0] * 4)
+    (source := tmp_path / "net.v2.tosa").write_bytes(b.build(b.reshape(z, (1, 288))))
+
+    monkeypatch.setenv("LATEEN", str(lateen("--version").args[0]))
+    arguments = ["--accelerator-config=ethos-u55-128", "--config=Arm/vela.ini", "--output-format=raw", *NAMED, *flags]
+    arguments += ["--verbose-operators", "--verbose-cycle-estimate", "--enable-debug-db"]
+    interfaces, traces = [], []
+    for compiler in (vela, module):
+        folder = lateen.new_folder()
+        assert compiler.main([*arguments, f"--output-dir={folder}", str(source)]) == 0
+        assert "bit-exact" in lateen("verify", source, folder / "net.v2_vela.npz").stdout
+        with np.load(folder / "net.v2_vela.npz", allow_pickle=False) as arrays:
+            assert isinstance(arrays["scratch_shape"][0], np.int64)
+            keys = [f"{side}_{key}" for side in ("input", "output") for key in ("shape", "elem_size", "region")]
+            interfaces.append({key: repr(arrays[key]) for key in keys} | {"keys": sorted(arrays)})
+            words = np.frombuffer(arrays["cmd_data"].tobytes(), "<u4")[16 if flags else 8 :]
+        # The profiler finds a node of the file by `ext_key`, which counts the constants too.
+        tables = debug_tables(folder)
+        sources = {row["id"]: row for row in tables["source"]}
+        performance = {row["id"]: row for row in tables["perf"]}
+        trace = set()
+        for row in tables["queue"]:
+            origin = sources[performance[row["scheduled_id"]]["source_id"]]
+            name = b.operators[int(origin["ext_key"])]["op"]
+            if name in ("CONV2D", "MAX_POOL2D") and (opcode := words[int(row["offset"]) // 4] & 0xFFFF) in (2, 5):
+                trace.add((name, opcode, origin["kernel_h"], origin["kernel_w"], origin["ofm_h"], origin["ofm_w"]))
+        traces.append(trace)
+    assert interfaces[0] == interfaces[1]
+    assert traces[0] == {("CONV2D", 2, "3", "1", "12", "10"), ("MAX_POOL2D", 5, "2", "4", "6", "3")}
+    assert traces[0] <= traces[1]
 
 
 def test_every_flag_of_velas_is_accepted(lateen, model):

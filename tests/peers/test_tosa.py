@@ -7,14 +7,13 @@ import numpy as np
 import pytest
 
 from scripts.models import peers
-from scripts.models.builder import ModelBuilder, operator_names, pack, unpack
+from scripts.models.builder import ModelBuilder, without_softmax
 from scripts.models.samples import SAMPLES
-from scripts.models.tosa_builder import TOOLS, TosaBuilder, convert_to_tosa
+from scripts.models.tosa_builder import ACCELERATORS, TOOLS, TosaBuilder, convert_to_tosa
 from scripts.models.tosa_layers import LAYERS, Layers, random_graph
 
 pytestmark = pytest.mark.skipif(not TOOLS.is_dir(), reason="the toolchain has no TOSA tools")
 
-ACCELERATORS = ["u55-32", "u55-64", "u55-128", "u55-256", "u65-256", "u65-512"]
 GRAPHS = int(os.environ.get("LATEEN_TOSA_GRAPHS", "24"))
 
 
@@ -180,6 +179,22 @@ def test_unreadable_graph(lateen, version, shape, words):
     assert words in lateen(saved(lateen, b.build(b.clamp(b.input(shape), 0, 9))), status=None).stderr
 
 
+def test_a_fault_in_a_fused_layer_names_the_layer(lateen):
+    b = Layers()
+    x = b.input((1, 4, 4, 2))
+    operands = [x, b.input((3, 2, 2, 2)), b.constant([0], "int32"), b.constant([0], "int8"), b.constant([0], "int8")]
+    window = {"stride": [1, 1], "dilation": [1, 1], "pad": [0] * 4, "acc_type": "INT32"}
+    sums = b.op("CONV2D", operands, (1, 3, 3, 3), "int32", **window)
+    message = lateen(saved(lateen, b.build(b.narrow(sums, x, 0.01))), status=1).stderr
+    assert f"CONV2D '{sums.name}'" in message
+    assert f"'{operands[1].name}' is not constant" in message
+
+
+def test_an_int4_output_is_refused(lateen):
+    b = TosaBuilder()
+    assert "only weights" in lateen(saved(lateen, b.build(b.constant([1, 2, 3], "int4"))), status=1).stderr
+
+
 def test_damaged_files_are_the_files_fault(lateen):
     model = random_graph(1)[1]
     random = np.random.default_rng(0)
@@ -188,15 +203,6 @@ def test_damaged_files_are_the_files_fault(lateen):
         for at in random.integers(8, len(damaged), 3):
             damaged[at] = random.integers(0, 8) if trial % 2 else random.integers(0, 256)
         assert lateen(saved(lateen, damaged), status=None).returncode in (0, 1)
-
-
-def without_softmax(model):
-    unpacked = unpack(model)
-    if operator_names(model)[-1] == "SOFTMAX":
-        graph = unpacked.subgraphs[0]
-        graph.outputs = graph.operators.pop().inputs
-        unpacked.signatureDefs = None
-    return pack(unpacked)
 
 
 def assert_costs_as_tflite(lateen, tosa, tflite, *flags, slack=1.1):
@@ -221,6 +227,16 @@ def test_transposes_around_channels_first_layers_cancel(lateen):
         return report_of(lateen.compile(saved(lateen, b.build(b.pointwise(z))), "--verify", *on(2)))["cycles"]
 
     assert cost((0, 3, 1, 2)) <= cost((0, 1, 2, 3))
+
+
+@pytest.mark.parametrize("layer", [Layers.prelu, Layers.greater_of_two], ids=lambda layer: layer.__name__)
+def test_selections_of_bytes_need_no_32_bit_kernel(lateen, layer):
+    for seed in range(3):
+        b = Layers(seed)
+        source = saved(lateen, b.build(layer(b, b.input((1, 32, 32, 16)))))
+        kernels = lateen(source, "--verbose-high-level-command-stream").stdout.partition("NPU part 0")[2]
+        assert "int8" in kernels
+        assert "int32" not in kernels
 
 
 def test_channels_that_only_meet_zero_weights_are_dropped(lateen):
@@ -250,7 +266,8 @@ def test_shared_graphs(lateen, shared, target):
         np.testing.assert_array_equal(outputs[0][0], wanted)
         if not graph.with_name(f"{graph.stem}_logits.tosa").exists():
             tflite = (shared / "models" / f"{graph.stem.removesuffix('_logits')}.tflite").read_bytes()
-            assert_costs_as_tflite(lateen, graph, without_softmax(tflite), *on(target))
+            for goal in ("Size", "Performance"):
+                assert_costs_as_tflite(lateen, graph, without_softmax(tflite), *on(target), "--optimise", goal)
 
 
 def test_converted_mobilenet_v2(lateen, shared):

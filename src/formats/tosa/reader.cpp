@@ -105,9 +105,15 @@ class BlockReader {
     graph_.inputs = resolve(block_.inputs());
     graph_.outputs = resolve(block_.outputs());
     for (const TensorId input : graph_.inputs) graph_.tensors[input].data = {};
+    for (const TensorId output : graph_.outputs) {
+      if (graph_.tensors[output].type != DataType::Int4) continue;
+      failInput("The output '{}' is int4, which only weights may be (rule tosa-types). Make it int8.",
+                graph_.tensors[output].name);
+    }
 
     std::vector<const Node*> computed;
-    for (const Node* node : nodes) {
+    for (int32_t position = 0; position < std::ssize(nodes); ++position) {
+      const Node* node = nodes[position];
       if (node->op() == Op_CONST || node->op() == Op_CONST_SHAPE) continue;
       const std::string name = EnumNameOp(node->op());
       computed.push_back(node);
@@ -115,7 +121,8 @@ class BlockReader {
           {.kind = OpKind::TosaUnsupported,
            .typeName = name.empty() ? formatText("OPERATOR_{}", static_cast<uint32_t>(node->op())) : name,
            .inputs = resolve(node->inputs()),
-           .outputs = resolve(node->outputs())});
+           .outputs = resolve(node->outputs()),
+           .listedAt = position});
       for (const TensorId output : graph_.operators[{graph_.operators.size() - 1}].outputs)
         graph_.tensors[output].data = {};
     }

@@ -16,6 +16,9 @@ void expectSumTypes(const Operands& o) {
                 (input == DataType::Int16 && o.output().type == DataType::Int48));
 }
 
+bool isAveragePool(Op code) { return code == Op_AVG_POOL2D || code == Op_AVG_POOL2D_ADAPTIVE; }
+bool isPool(Op code) { return isAveragePool(code) || code == Op_MAX_POOL2D || code == Op_MAX_POOL2D_ADAPTIVE; }
+
 void expectSlide(const TosaSlide& slide, int32_t paddingAfter) {
   const auto [least, most] = std::minmax({slide.taps, slide.stride, slide.dilation});
   expect(least > 0 && most <= kLargestStep && int64_t{slide.taps} * slide.dilation < (1 << 24), Cause::Malformed,
@@ -39,8 +42,7 @@ TosaWindowAttributes slidesOf(const Operands& o, const std::vector<int32_t>& tap
     const int64_t last =
         int64_t{input[axis + 1]} + slide.padding + after - 1 - (int64_t{slide.taps - 1} * slide.dilation);
     o.expectShapes(slide.padding >= 0 && after >= 0 && last >= 0 && output[axis + 1] == (last / slide.stride) + 1);
-    const bool isPool = o.code() == Op_AVG_POOL2D || o.code() == Op_MAX_POOL2D;
-    expect(!isPool || std::max(slide.padding, after) < slide.taps, Cause::Malformed,
+    expect(!isPool(o.code()) || std::max(slide.padding, after) < slide.taps, Cause::Malformed,
            "the padding is as wide as the window");
   }
   return {slides[0], slides[1], slides[2]};
@@ -96,13 +98,19 @@ void transposedConvolution(Operands& o) {
   becomeFilter(o, OpKind::TosaTransposeConvolution, {.rows = along(0), .columns = along(1)});
 }
 
+// The adaptive pools have their window in three more operands.
 void pool(Operands& o) {
-  const bool isAverage = o.code() == Op_AVG_POOL2D;
-  o.expectInputs(isAverage ? 3 : 1);
+  const bool isAverage = isAveragePool(o.code());
+  const bool isAdaptive = o.code() == Op_AVG_POOL2D_ADAPTIVE || o.code() == Op_MAX_POOL2D_ADAPTIVE;
+  const size_t values = isAverage ? 3 : 1;
+  o.expectInputs(values + (isAdaptive ? 3 : 0));
   o.expectOneType({DataType::Int8, DataType::Int16}, 0, 1);
-  const auto& options = o.options<Pool>();
-  TosaWindowAttributes window =
-      slidesOf(o, listOf(options.kernel(), 2), listOf(options.stride(), 2), {1, 1}, listOf(options.padding(), 4));
+  const auto numbers = [&](size_t operand, auto attribute, size_t size) {
+    return isAdaptive ? o.parameters(values + operand, size) : listOf((o.options<Pool>().*attribute)(), size);
+  };
+  const std::vector<int32_t> taps = numbers(0, &Pool::kernel, 2);
+  const std::vector<int32_t> stride = numbers(1, &Pool::stride, 2);
+  TosaWindowAttributes window = slidesOf(o, taps, stride, {1, 1}, numbers(2, &Pool::padding, 4));
   o.expectShapes(o.input(0).shape.back() == o.output().shape.back());
   if (isAverage) window.zero = {.input = o.zeroPoint(1, o.output().type), .output = o.zeroPoint(2, o.output().type)};
   o.become(isAverage ? OpKind::TosaAveragePool : OpKind::TosaMaxPool, {o.id(0)}, window);
@@ -115,10 +123,12 @@ void matmul(Operands& o) {
   o.expectTypes(o.input(1).type == type);
   const Shape& left = o.input(0).shape;
   const Shape& right = o.input(1).shape;
-  o.expectShapes(left.size() == 3 && right.size() == 3 && left[0] == right[0] && left[2] == right[1] &&
-                 o.output().shape == Shape{left[0], left[1], right[2]});
+  const bool transposes = o.code() == Op_MATMUL_T;
+  o.expectShapes(left.size() == 3 && right.size() == 3 && (left[0] == right[0] || (transposes && right[0] == 1)) &&
+                 left[2] == right[transposes ? 2 : 1] &&
+                 o.output().shape == Shape{left[0], left[1], right[transposes ? 1 : 2]});
   o.become(OpKind::TosaMatmul, {o.id(0), o.id(1)},
-           TosaAttributes{.zero = {o.zeroPoint(2, type), o.zeroPoint(3, type)}});
+           TosaAttributes{.zero = {o.zeroPoint(2, type), o.zeroPoint(3, type)}, .transposesRight = transposes});
 }
 
 void resize(Operands& o) {
@@ -150,11 +160,14 @@ void resize(Operands& o) {
 bool translateWindow(Operands& operands) {
   switch (operands.code()) {
     case Op_AVG_POOL2D:
+    case Op_AVG_POOL2D_ADAPTIVE:
+    case Op_MAX_POOL2D_ADAPTIVE:
     case Op_MAX_POOL2D: pool(operands); return true;
     case Op_CONV2D:
     case Op_CONV3D:
     case Op_DEPTHWISE_CONV2D: convolution(operands); return true;
-    case Op_MATMUL: matmul(operands); return true;
+    case Op_MATMUL:
+    case Op_MATMUL_T: matmul(operands); return true;
     case Op_RESIZE: resize(operands); return true;
     case Op_TRANSPOSE_CONV2D: transposedConvolution(operands); return true;
     default: return false;

@@ -87,9 +87,38 @@ void absorbMargins(Layer& layer) {
   layer.setWeights(std::move(wide));
 }
 
+// Exporters write a linear layer as a 1x1 convolution over a batch of single pixels.
+bool isLinearLayer(const Builder& builder, const Operator& op) {
+  const auto isPixels = [&](TensorId id) {
+    const Shape& shape = builder.tensor(id).shape;
+    return shape.size() == 4 && shape[kRowAxis] == 1 && shape[kColumnAxis] == 1;
+  };
+  const Padding padding = windowOf(op.get<TosaWindowAttributes>()).padding;
+  return op.kind == OpKind::TosaConvolution && isPixels(op.inputs[0]) && isPixels(op.inputs[1]) &&
+         isPixels(op.outputs[0]) && padding == Padding{};
+}
+
+// The converter writes attention this way.
+void addComputedLinearLayer(Builder& builder, const Operator& op, const Scaling& scaling) {
+  const TosaZeroPoints zero = op.get<TosaWindowAttributes>().zero;
+  const auto matrixOf = [&](const Value& value) {
+    return builder.reshape(value, {value.shape.front(), value.shape.back()});
+  };
+  const Value rows = matrixOf(builder.value(op.inputs[0]).withZeroPoint(zero.input));
+  const Value columns = matrixOf(builder.value(op.inputs[1]).withZeroPoint(zero.second));
+  require(columns.type == DataType::Int8 && builder.tensor(op.inputs[2]).type == DataType::Int32, kProductOperands,
+          "they are {} and {}", toString(rows.type), toString(columns.type));
+  std::vector<int64_t> bias = constantOperand(builder, op, 2).integers();
+  bias.resize(columns.shape[0], bias.front());
+  if (std::ranges::count(bias, 0) == columns.shape[0]) bias.clear();
+  addComputedProduct(builder, scaling.prototype(), rows, columns, bias, matrixOf(scaling.output));
+}
+
 }  // namespace
 
 void addScaledConvolution(Builder& builder, const Operator& op, const Scaling& scaling) {
+  const bool isLinear = isLinearLayer(builder, op);
+  if (isLinear && !builder.tensor(op.inputs[1]).isConstant()) return addComputedLinearLayer(builder, op, scaling);
   const auto attributes = op.get<TosaWindowAttributes>();
   Layer layer{.input = builder.value(op.inputs[0]).withZeroPoint(attributes.zero.input), .output = scaling.output};
   layer.kernel.kind = KernelKind::Convolution;
@@ -104,26 +133,25 @@ void addScaledConvolution(Builder& builder, const Operator& op, const Scaling& s
     absorbMargins(layer);
     return addTransposedConvolution(builder, std::move(layer));
   }
+  if (isLinear) {
+    layer.kernel.window = {};
+    const Value rows = builder.reshape(layer.input, {layer.input.shape.front(), layer.input.shape.back()});
+    return addFullyConnected(builder, layer.kernel, rows, layer.output);
+  }
   if (const Shape out = layer.output.shape; out.size() == 5) {
     layer.input = stackedPlanes(builder, layer.input, attributes.planes, out[1]);
     layer.output = builder.reshape(layer.output, {out[0] * out[1], out[2], out[3], out[4]});
   } else {
     readThroughPad(builder, op.inputs[0], layer);
   }
-  // A linear layer arrives as a 1x1 convolution over a batch, a row or a column of pixels.
-  const Shape& in = layer.input.shape;
-  const bool isPointwise = op.kind == OpKind::TosaConvolution && layer.kernel.window == Window{} && !layer.isPadded();
-  if (isPointwise && std::min(in[kRowAxis], in[kColumnAxis]) == 1) {
-    const Value rows = builder.reshape(layer.input, {in[0] * in[kRowAxis] * in[kColumnAxis], in[kChannelAxis]});
-    return addFullyConnected(builder, layer.kernel, rows, layer.output);
-  }
   addGroupedConvolution(builder, std::move(layer));
 }
 
 void addScaledMatmul(Builder& builder, const Operator& op, const Scaling& scaling) {
-  const TosaZeroPoints zero = op.get<TosaAttributes>().zero;
-  const Value left = builder.value(op.inputs[0]).withZeroPoint(zero.input);
-  const Value right = builder.value(op.inputs[1]).withZeroPoint(zero.second).transposed({0, 2, 1});
+  const auto attributes = op.get<TosaAttributes>();
+  const Value left = builder.value(op.inputs[0]).withZeroPoint(attributes.zero.input);
+  Value right = builder.value(op.inputs[1]).withZeroPoint(attributes.zero.second);
+  if (!attributes.transposesRight) right = right.transposed({0, 2, 1});
   Kernel prototype = scaling.prototype();
   if (left.type == DataType::Int16) {
     // The product of two int16 matrices counts on a multiplier of 15 bits, and on an output that saturates early.
@@ -138,10 +166,11 @@ void addScaledMatmul(Builder& builder, const Operator& op, const Scaling& scalin
 std::vector<Lowering> convolutionLowerings() {
   const std::vector<const Rule*> rules = layerRules({&kConstantFilter, &kRescaledSums});
   return {
-      {OpKind::TosaConvolution, "TOSA CONV2D, CONV3D", lowerSums, rules,
-       "Any stride and dilation; CONV3D with any depth of kernel."},
+      {OpKind::TosaConvolution, "TOSA CONV2D, CONV3D", lowerSums,
+       layerRules({&kConstantFilter, &kRescaledSums, &kProductOperands}),
+       "Any stride and dilation; CONV3D with any depth of kernel. A linear layer's weights may be computed."},
       {OpKind::TosaDepthwise, "TOSA DEPTHWISE_CONV2D", lowerSums, rules, "Any stride, dilation and multiplier."},
-      {OpKind::TosaMatmul, "TOSA MATMUL", lowerSums, layerRules({&kProductOperands, &kRescaledSums}),
+      {OpKind::TosaMatmul, "TOSA MATMUL, MATMUL_T", lowerSums, layerRules({&kProductOperands, &kRescaledSums}),
        "As BATCH_MATMUL."},
       {OpKind::TosaTransposeConvolution, "TOSA TRANSPOSE_CONV2D", lowerSums,
        layerRules({&kConstantFilter, &kRescaledSums, &kWindowOperands}), "Any stride."},

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "base/fixed_point.h"
+#include "lower/pointwise/tables.h"
 #include "lower/tosa/operands.h"
 #include "lower/tosa/scaling.h"
 #include "lower/window/sum.h"
@@ -141,6 +142,24 @@ void addNarrowKernel(Builder& builder, const Kernel& kernel, const std::array<Wi
   builder.elementwise(kernel, a, b, output);
 }
 
+// What the operand would become if the RESCALE read it directly.
+Value narrowedByTable(Builder& builder, const Widened& operand, const Scaling& scaling) {
+  Bytes table;
+  for (const int64_t value : widenedValues(builder, operand)) {
+    const int64_t result = applyScale(value, scaling.scale(), scaling.rounding) + scaling.output.zeroPoint;
+    table.push_back(static_cast<uint8_t>(std::clamp<int64_t>(result, INT8_MIN, INT8_MAX)));
+  }
+  return pointwise::lookUpBytes(builder, operand.source.withZeroPoint(0), table, DataType::Int8);
+}
+
+// The same where the RESCALE is by 1, and the operand has one step.
+Value narrowedByScale(Builder& builder, const Widened& operand) {
+  if (operand.onlySubtracts()) return operand.source;
+  Value scaled = builder.temporary(DataType::Int16, operand.source.shape);
+  pointwise::scaleInto(builder, scalingOf(*operand.steps.front(), scaled).prototype(), operand.source, scaled);
+  return scaled;
+}
+
 }  // namespace
 
 bool tryNarrowAdd(Builder& builder, const Operator& producer, const Operator& rescale) {
@@ -166,6 +185,48 @@ bool tryNarrowMul(Builder& builder, const Operator& producer, const Operator& re
   Kernel kernel = scalingOf(rescale, {.type = builder.tensor(rescale.outputs[0]).type}).prototype();
   kernel.kind = KernelKind::Mul;
   addNarrowKernel(builder, kernel, *operands, producer, rescale);
+  return true;
+}
+
+// RESCALE keeps the order of values, so it may come first.
+bool tryNarrowExtreme(Builder& builder, const Operator& producer, const Operator& rescale) {
+  if (producer.kind != OpKind::Maximum && producer.kind != OpKind::Minimum) return false;
+  auto operands = narrowOperands(builder, producer);
+  const Scaling scaling = scalingOf(rescale, {.type = builder.tensor(rescale.outputs[0]).type});
+  if (!operands || scaling.output.type != operands->front().source.type) return false;
+  const bool isByte = scaling.output.type == DataType::Int8;
+  const auto hasOneStep = [](const Widened& operand) { return operand.steps.size() == 1; };
+  if (!isByte && (scaling.inLowestTerms() != Scale{} || !std::ranges::all_of(*operands, hasOneStep))) return false;
+  attributeTo(builder, producer);
+  const auto narrowed = [&](const Widened& operand) {
+    return isByte ? narrowedByTable(builder, operand, scaling) : narrowedByScale(builder, operand);
+  };
+  const Value a = narrowed(operands->front()).withZeroPoint(0);
+  const Value b = narrowed(operands->back()).withZeroPoint(0);
+  builder.elementwise(elementwiseKernel(producer.kind == OpKind::Maximum ? KernelKind::Max : KernelKind::Min), a, b,
+                      outputLike(builder, rescale, a.elements() < b.elements() ? b : a));
+  return true;
+}
+
+bool tryNarrowResult(Builder& builder, const Operator& producer, const Operator& rescale) {
+  const TensorId wide = rescale.inputs[0];
+  if (builder.tensor(wide).type != DataType::Int32 || builder.uses().consumers[wide].size() > 1 ||
+      builder.uses().isOutput[wide])
+    return false;
+  if (scalingOf(rescale, {.type = DataType::Int8}).inLowestTerms() != Scale{}) return false;
+  Kernel kernel;
+  if (producer.kind == OpKind::TosaAdd || producer.kind == OpKind::TosaSub) {
+    kernel = elementwiseKernel(producer.kind == OpKind::TosaAdd ? KernelKind::Add : KernelKind::Sub);
+  } else if (producer.kind == OpKind::TosaArithmeticRightShift && producer.get<TosaAttributes>().rounds) {
+    kernel = elementwiseKernel(KernelKind::ShiftRight, {}, Rounding::Natural);
+  } else {
+    return false;
+  }
+  const Value a = builder.value(producer.inputs[0]);
+  if (a.shape != builder.tensor(wide).shape) return false;
+  const Value output = scalingOf(rescale, outputLike(builder, rescale, a)).output;
+  attributeTo(builder, producer);
+  builder.elementwise(kernel, a, builder.value(producer.inputs[1]), output);
   return true;
 }
 

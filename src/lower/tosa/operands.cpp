@@ -32,6 +32,15 @@ bool subtractsOwnMaximum(const Builder& builder, const Operator& op) {
   return maximum != nullptr && maximum->kind == OpKind::TosaReduceMax && maximum->inputs[0] == op.inputs[0];
 }
 
+// x << (clz(x) - 1), as in a softmax. For a negative x the shift would be -1, which TOSA rules out.
+bool shiftsUpToSignBit(const Builder& builder, const Operator& op) {
+  const Operator* bits = producerOf(builder, op.inputs[1]);
+  if (bits == nullptr || bits->kind != OpKind::TosaSub || uniformValue(builder.tensor(bits->inputs[1])) != 1)
+    return false;
+  const Operator* zeros = producerOf(builder, bits->inputs[0]);
+  return zeros != nullptr && zeros->kind == OpKind::TosaClz && zeros->inputs[0] == op.inputs[0];
+}
+
 Interval boundsOfOperator(const Builder& builder, const Operator& op, int depth) {
   const auto operand = [&](size_t index) { return boundsOfTensor(builder, op.inputs[index], depth - 1); };
   const auto binary = [&](const auto& combine) -> Interval { return combine(operand(0), operand(1)); };
@@ -67,6 +76,7 @@ Interval boundsOfOperator(const Builder& builder, const Operator& op, int depth)
         return Interval{product.lowest >> shift, -(-product.highest >> shift)};
       });
     case OpKind::TosaLeftShift:
+      if (shiftsUpToSignBit(builder, op)) return {0, INT32_MAX};
       return binary([](Interval a, Interval bits) {
         return productOf(a, {1, int64_t{1} << std::clamp<int64_t>(bits.highest, 0, 31)});
       });
@@ -122,9 +132,15 @@ std::optional<Widened> widenedFrom(Builder& builder, TensorId id) {
   constexpr size_t kMostSteps = 3;
   Widened widened;
   int32_t zeroPoint = 0;
+  std::vector<const Operator*> moves;  // in order
   while (builder.tensor(id).type == DataType::Int32) {
     const Operator* op = producerOf(builder, id);
-    if (op == nullptr || widened.steps.size() == kMostSteps) return std::nullopt;
+    if (op == nullptr || widened.steps.size() == kMostSteps || moves.size() == kMostSteps) return std::nullopt;
+    if (op->kind == OpKind::Reshape || op->kind == OpKind::Transpose) {
+      moves.insert(moves.begin(), op);
+      id = op->inputs[0];
+      continue;
+    }
     if (op->kind == OpKind::TosaRescale) {
       const auto rescale = op->get<TosaRescaleAttributes>();
       if (rescale.inputIsUnsigned) return std::nullopt;
@@ -142,7 +158,16 @@ std::optional<Widened> widenedFrom(Builder& builder, TensorId id) {
   }
   const Tensor& source = builder.tensor(id);
   if (source.type != DataType::Int8 && source.type != DataType::Int16) return std::nullopt;
-  widened.source = builder.value(id).withZeroPoint(zeroPoint);
+  widened.source = builder.value(id);
+  for (const Operator* move : moves) {
+    if (move->kind == OpKind::Reshape) {
+      widened.source = builder.reshape(widened.source, builder.tensor(move->outputs[0]).shape);
+    } else {
+      const std::vector<int64_t> order = builder.tensor(move->inputs[1]).integers();
+      widened.source = widened.source.transposed({order.begin(), order.end()});
+    }
+  }
+  widened.source.zeroPoint = zeroPoint;
   return widened;
 }
 

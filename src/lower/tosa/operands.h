@@ -31,7 +31,8 @@ Interval intervalOf(const Builder& builder, TensorId id);
 // Bounds on an operator's results before they wrap around or saturate.
 Interval unboundedResults(const Builder& builder, const Operator& op);
 
-// An 8-bit or 16-bit tensor, and the operators that take it to 32 bits, multiplying it by `factor`.
+// An 8-bit or 16-bit tensor, and the operators that take it to 32 bits, multiplying it by `factor`. Any reshapes and
+// transposes among them are already applied to it.
 struct Widened {
   Value source;  // with the zero point that they subtract
   double factor = 1;

@@ -98,9 +98,10 @@ void lowerAveragePool(Builder& builder, const Operator& op) {
 }  // namespace
 
 std::vector<Lowering> poolingLowerings() {
-  return {{OpKind::TosaAveragePool, "TOSA AVG_POOL2D", lowerAveragePool, layerRules({&kReductionSize}),
-           "Any stride. With both padding and zero points, each edge and corner takes kernels of its own."},
-          {OpKind::TosaMaxPool, "TOSA MAX_POOL2D", lowerMaxPool, layerRules(), "Any stride."}};
+  return {
+      {OpKind::TosaAveragePool, "TOSA AVG_POOL2D, AVG_POOL2D_ADAPTIVE", lowerAveragePool, layerRules({&kReductionSize}),
+       "Any stride. With both padding and zero points, each edge and corner takes kernels of its own."},
+      {OpKind::TosaMaxPool, "TOSA MAX_POOL2D, MAX_POOL2D_ADAPTIVE", lowerMaxPool, layerRules(), "Any stride."}};
 }
 
 }  // namespace lateen::tosa

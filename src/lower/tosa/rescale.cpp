@@ -37,7 +37,8 @@ bool leavesSumsToReaders(const Builder& builder, const Operator& op) {
   return std::ranges::all_of(readers, [&](OperatorId id) {
     const OpKind kind = builder.graph().operators[id].kind;
     return kind == OpKind::TosaRescale ||
-           (kind == OpKind::TosaRescalePerChannel && scaledFormOf(op) == addScaledConvolution);
+           (kind == OpKind::TosaRescalePerChannel && scaledFormOf(op) == addScaledConvolution &&
+            builder.tensor(op.inputs[1]).isConstant());
   });
 }
 
@@ -45,20 +46,17 @@ Value asUnsigned(const Value& value) {
   return value.as(value.type == DataType::Int8 ? DataType::UInt8 : DataType::UInt16);
 }
 
-// A power of two needs no multiplier, unless a second rounding depends on it.
-Scale inLowestTerms(Scale scale, Rounding rounding) {
-  if (!std::has_single_bit(scale.multiplier) || (rounding == Rounding::Double && scale.shift > 31)) return scale;
-  const int bits = std::min(std::countr_zero(scale.multiplier), scale.shift);
-  return {scale.multiplier >> bits, scale.shift - bits};
-}
-
 void addWholeRescale(Builder& builder, const Value& input, const Scaling& scaling) {
-  const Scale scale = inLowestTerms(scaling.scale(), scaling.rounding);
+  const Scale scale = scaling.inLowestTerms();
   if (input.type != DataType::Int32 && (scaling.output.type != DataType::Int32 || scale.multiplier == 1)) {
     return pointwise::scaleInto(builder, elementwiseKernel(KernelKind::Mul, scale, scaling.rounding), input,
                                 scaling.output);
   }
   // Beside a 32-bit operand only the shift applies, so the multiplier becomes the second operand.
+  if (input.type == DataType::Int16 && scale.multiplier <= INT16_MAX) {
+    return builder.elementwise(elementwiseKernel(KernelKind::Mul, {1, scale.shift}, scaling.rounding), input,
+                               pointwise::scalarLike(builder, input, scale.multiplier), scaling.output);
+  }
   const Wide wide = pointwise::widen(builder, input);
   builder.elementwise(elementwiseKernel(KernelKind::Mul, {1, scale.shift}, scaling.rounding), wide.value(),
                       wide.constant(scale.multiplier).value(), scaling.output);
@@ -99,13 +97,20 @@ bool tryWithProducer(Builder& builder, const Operator& producer, const Operator&
   if (const AddScaled add = scaledFormOf(producer); add != nullptr && leavesSumsToReaders(builder, producer)) {
     const Scaling scaling = scalingOf(op, builder.result(op.outputs[0]));
     attributeTo(builder, producer);
-    add(builder, producer, scaling);
+    try {
+      add(builder, producer, scaling);
+    } catch (RuleViolation& violation) {
+      violation.found = formatText("in the {} '{}' before it, {}", producer.typeName, builder.tensor(op.inputs[0]).name,
+                                   violation.found);
+      throw;
+    }
     return true;
   }
   const bool narrows = op.kind == OpKind::TosaRescale && byteSize(builder.tensor(op.outputs[0]).type) <= 2;
   if (!narrows || !builder.options().optimisations.has(Optimisation::FuseActivations)) return false;
   return tryRoundedTable(builder, producer, op) || tryChainTable(builder, op) || tryNarrowAdd(builder, producer, op) ||
-         tryNarrowMul(builder, producer, op) || tryNarrowSum(builder, producer, op);
+         tryNarrowMul(builder, producer, op) || tryNarrowSum(builder, producer, op) ||
+         tryNarrowExtreme(builder, producer, op) || tryNarrowResult(builder, producer, op);
 }
 
 void lowerRescale(Builder& builder, const Operator& op) {
@@ -128,6 +133,13 @@ void lowerRescale(Builder& builder, const Operator& op) {
 }
 
 }  // namespace
+
+Scale Scaling::inLowestTerms() const {
+  const auto [multiplier, shift] = scale();
+  if (multiplier == 0 || (rounding == Rounding::Double && shift > 31)) return scale();
+  const int bits = std::min(std::countr_zero(multiplier), shift);
+  return {multiplier >> bits, shift - bits};
+}
 
 Scaling scalingOf(const Operator& rescale, const Value& output) {
   const auto attributes = rescale.get<TosaRescaleAttributes>();
@@ -154,7 +166,7 @@ std::vector<Lowering> rescaleLowerings() {
            lowerRescale,
            {&kRescaledSums},
            "Fuses with a convolution, MATMUL, RESIZE or TABLE before it, and with the RESCALEs that widen the operands "
-           "of an ADD, SUB, MUL or REDUCE_SUM."},
+           "of an ADD, SUB, MUL, MAXIMUM, MINIMUM or REDUCE_SUM."},
           {OpKind::TosaRescalePerChannel,
            "TOSA RESCALE, per channel",
            lowerRescale,

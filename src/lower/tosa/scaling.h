@@ -18,6 +18,8 @@ struct Scaling {
   Value output;  // with its zero point
 
   [[nodiscard]] Scale scale(size_t channel = 0) const { return scales[scales.size() == 1 ? 0 : channel]; }
+  // Without common factors of two, unless a second rounding depends on them.
+  [[nodiscard]] Scale inLowestTerms() const;
   [[nodiscard]] Kernel prototype() const { return {.scale = scale(), .rounding = rounding}; }
 };
 
@@ -37,5 +39,10 @@ void lowerSums(Builder& builder, const Operator& op);
 bool tryNarrowAdd(Builder& builder, const Operator& producer, const Operator& rescale);
 bool tryNarrowMul(Builder& builder, const Operator& producer, const Operator& rescale);
 bool tryNarrowSum(Builder& builder, const Operator& producer, const Operator& rescale);
+// Likewise for MAXIMUM and MINIMUM, with a kernel more for each operand that has to be rescaled.
+bool tryNarrowExtreme(Builder& builder, const Operator& producer, const Operator& rescale);
+
+// A RESCALE by 1 only saturates and adds a zero point, as the kernel of `producer` can when it writes.
+bool tryNarrowResult(Builder& builder, const Operator& producer, const Operator& rescale);
 
 }  // namespace lateen::tosa

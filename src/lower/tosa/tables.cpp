@@ -45,12 +45,12 @@ bool isChainLink(const Builder& builder, const Operator& op) {
 
 struct Chain {
   TensorId root;
-  int64_t lowest = 0;
   std::vector<const Operator*> operators;  // last first
 };
 
-// Walks back, latest value first, until all that is needed is one value with a small range.
-std::optional<Chain> chainEndingAt(const Builder& builder, const Operator& last) {
+// Walks back, latest value first, until all that is needed is one value, and `suits` the chain.
+template <typename Suits>
+std::optional<Chain> chainEndingAt(const Builder& builder, const Operator& last, const Suits& suits) {
   Chain chain;
   std::set<std::pair<OperatorId, TensorId>> needed;
   for (const Operator* op = &last;
@@ -62,17 +62,13 @@ std::optional<Chain> chainEndingAt(const Builder& builder, const Operator& last)
     if (needed.empty()) break;
     chain.root = needed.rbegin()->second;
     needed.erase(std::prev(needed.end()));
-    if (needed.empty() && chain.operators.size() >= kShortestChain) {
-      const Interval range = intervalOf(builder, chain.root);
-      chain.lowest = range.lowest;
-      if (range.fits(DataType::Int32) && std::cmp_less(range.highest - range.lowest, kChainEntries)) return chain;
-    }
+    if (needed.empty() && suits(chain)) return chain;
     op = producerOf(builder, chain.root);
   }
   return std::nullopt;
 }
 
-std::optional<Bytes> tabulateChain(const Builder& builder, const Chain& chain) {
+std::optional<Bytes> tabulateChain(const Builder& builder, const Chain& chain, int64_t lowest) {
   Graph small;
   std::map<TensorId, TensorId> counterparts;
   const auto shrink = [&](TensorId& id) {
@@ -89,7 +85,7 @@ std::optional<Bytes> tabulateChain(const Builder& builder, const Chain& chain) {
   const DataType type = small.tensors[root].type;
   Bytes values(kChainEntries * byteSize(type));
   for (int64_t entry = 0; std::cmp_less(entry, kChainEntries); ++entry) {
-    storeInteger(type, values.data() + (entry * byteSize(type)), std::min(chain.lowest + entry, maxValue(type)));
+    storeInteger(type, values.data() + (entry * byteSize(type)), std::min(lowest + entry, maxValue(type)));
   }
   small.tensors[root].data = SharedBytes(values);
   for (size_t index = chain.operators.size(); index-- > 0;) {
@@ -102,6 +98,23 @@ std::optional<Bytes> tabulateChain(const Builder& builder, const Chain& chain) {
     small.tensors[op.outputs[0]].data = SharedBytes(values);
   }
   return values;
+}
+
+// A softmax widens its input, and subtracts each row's maximum. This gives both as the bytes that they were.
+std::optional<std::array<Value, 2>> subtractedBytes(Builder& builder, TensorId difference) {
+  const Operator* op = producerOf(builder, difference);
+  if (op == nullptr || op->kind != OpKind::TosaSub) return std::nullopt;
+  const std::optional<Widened> first = widenedFrom(builder, op->inputs[0]);
+  if (!first || !first->onlySubtracts() || first->source.type != DataType::Int8 ||
+      first->source.shape != builder.tensor(difference).shape)
+    return std::nullopt;
+  const int32_t zero = first->source.zeroPoint;
+  const Interval range = intervalOf(builder, op->inputs[1]);
+  if (!Interval{range.lowest + zero, range.highest + zero}.fits(DataType::Int8)) return std::nullopt;
+  const Value wide = builder.value(op->inputs[1]);
+  const Value second = builder.temporary(DataType::Int8, wide.shape, zero);
+  pointwise::rescaleInto(builder, pointwise::kUnitFactor, wide, second);
+  return std::array{first->source, second};
 }
 
 }  // namespace
@@ -132,28 +145,50 @@ bool tryRoundedTable(Builder& builder, const Operator& producer, const Operator&
 
 bool tryChainTable(Builder& builder, const Operator& op) {
   if (!builder.options().optimisations.has(Optimisation::FuseActivations)) return false;
-  const std::optional<Chain> chain = chainEndingAt(builder, op);
-  const std::optional<Bytes> results = chain ? tabulateChain(builder, *chain) : std::nullopt;
-  if (!chain || !results) return false;
+  const std::optional<Chain> chain = chainEndingAt(builder, op, [&](const Chain& candidate) {
+    if (candidate.operators.size() < kShortestChain) return false;
+    const Interval range = intervalOf(builder, candidate.root);
+    return range.fits(DataType::Int32) && std::cmp_less(range.highest - range.lowest, kChainEntries);
+  });
+  if (!chain) return false;
+  const int64_t lowest = intervalOf(builder, chain->root).lowest;
+  const std::optional<Bytes> results = tabulateChain(builder, *chain, lowest);
+  if (!results) return false;
 
-  // The table's index is the root less its lowest value, as an int8.
   const DataType type = builder.tensor(op.outputs[0]).type;
-  Value index = numberOf(builder, chain->root);
-  if (index.type != DataType::Int8 || chain->lowest != INT8_MIN) {
-    const Kernel subtract = elementwiseKernel(KernelKind::Sub);
-    index = pointwise::compute(builder, subtract, index, pointwise::scalarLike(builder, index, chain->lowest),
-                               DataType::Int8, INT8_MIN);
-  }
-  index = index.withZeroPoint(0);
-  if (byteSize(type) == 1) {
-    builder.define(op.outputs[0], pointwise::lookUpBytes(builder, index, *results, DataType::Int8).as(type));
-    return true;
-  }
   std::array<int32_t, kChainEntries> words{};
   for (size_t entry = 0; entry < kChainEntries; ++entry)
     words[entry] = static_cast<int32_t>(loadInteger(type, &(*results)[entry * byteSize(type)]));
-  builder.define(op.outputs[0], pointwise::lookUpWords(builder, index, words, type));
+
+  // The table's index is the root less its lowest value, as an int8.
+  const Kernel subtract = elementwiseKernel(KernelKind::Sub);
+  if (const auto bytes = type == DataType::Int32 ? subtractedBytes(builder, chain->root) : std::nullopt;
+      bytes && lowest <= 0 && lowest >= -255) {
+    const Value found = pointwise::compute(builder, pointwise::withWideTable(subtract, words), bytes->front(),
+                                           bytes->back(), type, static_cast<int32_t>(INT8_MIN - lowest));
+    builder.define(op.outputs[0], found.withZeroPoint(0));
+    return true;
+  }
+  Value index = numberOf(builder, chain->root);
+  if (index.type != DataType::Int8 || lowest != INT8_MIN) {
+    index = pointwise::compute(builder, subtract, index, pointwise::scalarLike(builder, index, lowest), DataType::Int8,
+                               INT8_MIN);
+  }
+  index = index.withZeroPoint(0);
+  builder.define(op.outputs[0], byteSize(type) == 1
+                                    ? pointwise::lookUpBytes(builder, index, *results, DataType::Int8).as(type)
+                                    : pointwise::lookUpWords(builder, index, words, type));
   return true;
+}
+
+std::optional<ByteFunction> byteFunctionOf(const Builder& builder, const Operator& op) {
+  if (!builder.options().optimisations.has(Optimisation::FuseActivations)) return std::nullopt;
+  const std::optional<Chain> chain = chainEndingAt(
+      builder, op, [&](const Chain& candidate) { return builder.tensor(candidate.root).type == DataType::Int8; });
+  if (!chain) return std::nullopt;
+  std::optional<Bytes> results = tabulateChain(builder, *chain, INT8_MIN);
+  if (!results) return std::nullopt;
+  return ByteFunction{chain->root, std::move(*results)};
 }
 
 }  // namespace lateen::tosa

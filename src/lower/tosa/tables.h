@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "lower/builder.h"
 #include "lower/rule.h"
 
@@ -18,5 +20,12 @@ bool tryRoundedTable(Builder& builder, const Operator& producer, const Operator&
 // Where several elementwise operators make `op`'s result from one tensor of at most 256 different values, one table
 // takes their place. The exponentials of a softmax are such a result.
 bool tryChainTable(Builder& builder, const Operator& op);
+
+// A result that depends, element by element, on one int8 tensor alone.
+struct ByteFunction {
+  TensorId argument;
+  Bytes results;  // for each of its values, lowest first
+};
+std::optional<ByteFunction> byteFunctionOf(const Builder& builder, const Operator& op);
 
 }  // namespace lateen::tosa
