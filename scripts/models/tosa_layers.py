@@ -238,9 +238,14 @@ class Layers(TosaBuilder):
         wide = self.widen(x)
         slopes = self.widen(self.constant(self.random.integers(-128, 128, x.shape[3]), x.dtype))
         negative = self.narrow(self.mul(wide, self.reshape(slopes, (1, 1, 1, x.shape[3]))), x, 0.005)
-        tested = wide if self.between(0, 3) else self.widen(self.partner(x))
-        condition = self.elementwise("GREATER_EQUAL", tested, self.scalar(0, wide), dtype="bool")
+        condition = self.elementwise("GREATER_EQUAL", wide, self.scalar(0, wide), dtype="bool")
         return self.elementwise("SELECT", condition, self.requantise(x) if self.coin() else x, negative)
+
+    def select(self, x: Value) -> Value:
+        tested = self.widen(self.partner(x))
+        bound = self.widen(x) if self.coin() else self.scalar(self.between(-9, 9), tested)
+        condition = self.elementwise(["EQUAL", "GREATER"][self.between(0, 1)], tested, bound, dtype="bool")
+        return self.elementwise("SELECT", condition, *[x, self.partner(x)][:: 1 if self.coin() else -1])
 
     def mean(self, x: Value) -> Value:
         sums = self.widen(x)
@@ -311,7 +316,7 @@ LAYERS: list[Callable[[Layers, Value], Value]] = [
     *(Layers.conv, Layers.pointwise, Layers.conv3d, Layers.depthwise, Layers.transpose_conv, Layers.matmul),
     *(Layers.max_pool, Layers.average_pool, Layers.resize, Layers.mean, Layers.extreme),
     *(Layers.add, Layers.multiply, Layers.requantise, Layers.relu, Layers.leaky_relu, Layers.table, Layers.negate),
-    *(Layers.linear, Layers.greater_of_two, Layers.plain_difference, Layers.distances, Layers.prelu),
+    *(Layers.linear, Layers.greater_of_two, Layers.plain_difference, Layers.distances, Layers.prelu, Layers.select),
     *(Layers.channels_first, Layers.concat, Layers.pad, Layers.crop, Layers.rearrange),
 ]
 

@@ -31,7 +31,7 @@ constexpr std::array<NamedFlag, 10> kViewFlags{{
 }};
 
 // Vela's flags that mean nothing here, each with the reason.
-constexpr std::array<NamedFlag, 10> kIdleSwitches{{
+constexpr std::array<NamedFlag, 8> kIdleSwitches{{
     {"--verbose-packing", "see --verbose-schedule"},
     {"--verbose-tensor-purpose", "see --verbose-allocation"},
     {"--verbose-tensor-format", "see --verbose-high-level-command-stream"},
@@ -40,8 +40,7 @@ constexpr std::array<NamedFlag, 10> kIdleSwitches{{
     {"--timing", "time the whole command instead"},
     {"--debug-force-legacy-core", "Lateen has one core"},
     {"--debug-force-regor", "Lateen has one core"},
-    {"--disable-chaining", "Lateen does not chain operations"},
-    {"--disable-fwd", "Lateen does not use the fast weight decoder"},
+
 }};
 constexpr std::array<NamedFlag, 3> kIdleOptions{{
     {"--recursion-limit", "Lateen has no such limit"},
@@ -49,10 +48,12 @@ constexpr std::array<NamedFlag, 3> kIdleOptions{{
     {"--experimental-softmax-int16-neg-exp-range", "Lateen keeps TFLite Micro's range of 10"},
 }};
 // Vela's flags for what --disable switches off.
-constexpr std::array<NamedFlag, 3> kDisablingSwitches{{
+constexpr std::array<NamedFlag, 5> kDisablingSwitches{{
     {"--disable-cascading", "cascade"},
     {"--disable-buffering", "prefetch"},
     {"--disable-ifm-reuse", "in-place"},
+    {"--disable-chaining", "chain"},
+    {"--disable-fwd", "weight-formats"},
 }};
 
 // Python's argparse takes any unique prefix of a flag, and scripts rely on it.
