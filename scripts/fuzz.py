@@ -3,11 +3,12 @@
 import argparse
 import io
 import json
+import math
+import os
 import re
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
@@ -90,28 +91,41 @@ SEEDS: dict[str, Callable[[], Iterable[bytes]]] = {
 }
 
 
-def fuzz(target: str, seconds: int) -> bool:
+def seeded_corpus(target: str) -> Path:
     corpus = BUILD / "fuzz/corpus" / target
     if not corpus.exists():
         seeds = [seed for seed in SEEDS[target]() if len(seed) <= LARGEST_CASE]
         corpus.mkdir(parents=True)
         for index, seed in enumerate(seeds):
             (corpus / f"seed{index}").write_bytes(seed)
-    limits = [f"-max_total_time={seconds}", f"-max_len={LARGEST_CASE}", "-timeout=60", "-rss_limit_mb=4096"]
-    command = [str(BUILD / "fuzz/tests/fuzzer"), f"--target={target}", *limits, f"-artifact_prefix={corpus}-"]
-    start, log = time.monotonic(), corpus.with_suffix(".log")
+    return corpus
+
+
+def cpu_seconds_of_children() -> float:
+    return os.times().children_user + os.times().children_system
+
+
+def fuzz(target: str, seconds: int) -> bool:
+    corpus = seeded_corpus(target)
+    log = corpus.with_suffix(".log")
+    limits = [f"-max_len={LARGEST_CASE}", "-timeout=60", "-rss_limit_mb=4096", "-print_final_stats=1"]
+    command = [f"{BUILD}/fuzz/tests/fuzzer", f"--target={target}", *limits, f"-artifact_prefix={corpus}-", str(corpus)]
+    start, spent, status = cpu_seconds_of_children(), 0.0, 0
     with log.open("w") as file:
-        status = subprocess.run([*command, "-print_final_stats=1", corpus], stderr=file, check=False).returncode
-    cases = re.findall(r"number_of_executed_units: (\d+)", log.read_text(errors="replace")) or ["no"]
+        # libFuzzer stops by the clock, so on a busy machine it runs again for what is left.
+        while status == 0 and spent < seconds:
+            status = subprocess.call([*command, f"-max_total_time={math.ceil(seconds - spent)}"], stderr=file)
+            spent = cpu_seconds_of_children() - start
+    cases = sum(map(int, re.findall(r"number_of_executed_units: (\d+)", log.read_text(errors="replace"))))
     outcome = f"a finding, described in {log}" if status else "nothing found"
-    print(f"{target}: {cases[-1]} cases in {time.monotonic() - start:.0f} s, {outcome}", flush=True)
+    print(f"{target}: {cases:,} cases in {spent:.0f} s of CPU time, {outcome}", flush=True)
     return status == 0
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="./run fuzz", description=__doc__)
     parser.add_argument("targets", nargs="*", choices=list(SEEDS))
-    parser.add_argument("--seconds", type=int, default=600, help="for each target")
+    parser.add_argument("--seconds", type=int, default=600, help="of CPU time, for each target")
     arguments = parser.parse_args()
     results = [fuzz(target, arguments.seconds) for target in arguments.targets or SEEDS]
     sys.exit(int(not all(results)))

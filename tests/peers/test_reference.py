@@ -5,6 +5,7 @@ import os
 
 import numpy as np
 import pytest
+from ai_edge_litert import schema_py_generated as schema
 
 from scripts.models import peers
 from scripts.models.builder import ModelBuilder, operator_names, pack, unpack
@@ -375,6 +376,16 @@ def test_shared_cases(assert_reference, shared):
         assert_reference(case)
 
 
+def make_fill_shapes_constant(model, names):
+    """TFLite Micro needs that, and LiteRT can't stand in for it: its int8 LOGISTIC and TANH round differently."""
+    graph = model.subgraphs[0]
+    for op in (op for op, name in zip(graph.operators, names, strict=True) if name == "FILL"):
+        shape = np.array(graph.tensors[op.outputs[0]].shape, np.int32)
+        model.buffers.append(schema.BufferT(data=shape.view(np.uint8)))
+        graph.tensors.append(schema.TensorT([shape.size], schema.TensorType.INT32, len(model.buffers) - 1))
+        op.inputs = [len(graph.tensors) - 1, op.inputs[1]]
+
+
 def test_shared_models_at_their_last_layers(assert_reference, shared):
     """A final softmax would hide errors, so its input is compared too. Set LATEEN_ALL_MODELS for the large ones."""
     paths = sorted((shared / "models").glob("*.tflite"))
@@ -386,5 +397,6 @@ def test_shared_models_at_their_last_layers(assert_reference, shared):
         graph = model.subgraphs[0]
         logits = [op.inputs[0] for op, name in zip(graph.operators, names, strict=True) if name == "SOFTMAX"]
         graph.outputs = [*graph.outputs, *logits[-1:]]
+        make_fill_shapes_constant(model, names)
         print(path.name)
         assert_reference(pack(model), runs=3)

@@ -15,10 +15,10 @@ TARGETS = list(zip(vela.ACCELERATORS, MODES, strict=True))
 PUBLIC_MODELS = ["tiny_kws", "tiny_resnet8", "tiny_vww", "person_detect", "mobilenet_v2_uint8", "mobilenet_v2_int8"]
 
 
-def windows(dtype):
+def windows(dtype, depth=37):
     """Each weight order, sub-kernels, upscaling and every pool, each as an output of its own."""
     b = ModelBuilder()
-    x, shallow = b.input([1, 13, 11, 37], dtype), b.input([1, 12, 14, 3], dtype)
+    x, shallow = b.input([1, 13, 11, depth], dtype), b.input([1, 12, 14, 3], dtype)
     return b.build(
         b.conv(x, 41),
         b.conv(x, 19, 3, 2, activation="RELU"),

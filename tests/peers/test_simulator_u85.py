@@ -42,14 +42,20 @@ def weight_formats(dtype, palette, sparse):
     )
 
 
+def shallower_windows(dtype):
+    """Vela's global pool of more channels would overflow the smallest U85's input memory."""
+    return windows(dtype, 29)
+
+
 def rearrangements(dtype):
     b = ModelBuilder()
     x, indices = b.input([1, 9, 21, 35], dtype), b.constant([4, 0, 20, 4])
+    gathered = b.like(x, [4, 315], name="output")  # Vela gives it this name, whatever it had
     orders = [(0, 2, 1, 3), (0, 1, 3, 2), (0, 2, 3, 1), (0, 3, 1, 2), (0, 3, 2, 1)]
     return b.build(
         *(b.op("TRANSPOSE", [x, list(order)], b.like(x, [x.shape[axis] for axis in order])) for order in orders),
         *(b.op("REVERSE_V2", [x, [axis]], b.like(x)) for axis in (1, 2, 3)),
-        b.op("GATHER", [b.reshape(x, [21, 315]), indices], b.like(x, [4, 315]), axis=0),
+        b.op("GATHER", [b.reshape(x, [21, 315]), indices], gathered, axis=0),
     )
 
 
@@ -135,7 +141,7 @@ def run_vela_exactly(lateen):
     ("build", "dtype", "features"),
     [
         (windows, "int8", ["part-kernel-first", "sum pool"]),
-        (windows, "int16", ["part-kernel-first", "sum pool"]),
+        (shallower_windows, "int16", ["part-kernel-first", "sum pool"]),
         (pointwise, "int8", ["leading zeros", "table"]),
         (pointwise, "int16", ["table"]),
         (rearrangements, "int8", ["transposed", "reversed", "by index"]),
@@ -173,6 +179,13 @@ def test_weight_formats(run_vela_exactly, dtype, palette, sparse, feature, accel
 @pytest.mark.parametrize("goal", ["Size", "Performance"])
 def test_cascades_and_prefetch(run_vela_exactly, accelerator, mode, goal):
     run_vela_exactly(samples.resnet(), accelerator, mode, "--optimise", goal)
+
+
+def test_a_pool_of_velas_that_overflows_the_input_memory_is_reported(lateen):
+    b = ModelBuilder()
+    source = lateen.file(b.build(b.pool("AVERAGE_POOL_2D", b.input([1, 13, 11, 37], "int16"), (13, 11))))
+    compiled = vela.run_vela(source, lateen.new_folder(), *vela.system_flags("ethos-u85-128"))
+    assert "needs 9216 bytes of input memory" in lateen("verify", source, compiled, status=1).stdout
 
 
 @pytest.mark.parametrize("name", ["tiny_kws", "tiny_vww", "mnist_lstm", "yolo_fastest_face"])
