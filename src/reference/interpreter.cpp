@@ -204,6 +204,7 @@ std::vector<Bytes> Interpreter::runSubgraph(int32_t subgraph, std::span<const By
   for (const OperatorId id : graph.operators.ids()) {
     const Operator& op = graph.operators[id];
     std::vector<ByteSpan> operands;
+    operands.reserve(op.inputs.size());
     for (const TensorId input : op.inputs) operands.push_back(input.valid() ? ByteSpan(values[input]) : ByteSpan());
     std::vector<Bytes> outputs = step(subgraph, op, operands);
     outputs.resize(op.outputs.size());

@@ -11,6 +11,7 @@ void remapAxes(Call& call, const Shape& shape, const Source& source, ByteSpan fi
   require(shape.size() == input.size());
   const Integers strides = denseStrides(input);
   std::vector<Integers> axes;
+  axes.reserve(shape.size());
   for (size_t axis = 0; axis < shape.size(); ++axis) {
     axes.push_back(mapped(steps(shape[axis], 1), [&](int64_t index) {
       const int64_t from = source(axis, index);

@@ -66,6 +66,7 @@ void runWeighted(Call& call, WeightedOperands operands, const Products& products
     return call.finish(std::move(sums));
   }
   std::vector<QuantizedMultiplier> factors;
+  factors.reserve(channels);
   for (size_t c = 0; c < channels; ++c) {
     factors.push_back(quantizeMultiplier(scaleOf(input) * weights.scale(c) / scaleOf(output)));
   }

@@ -16,6 +16,13 @@ void addFinding(std::vector<std::string>& findings, std::string text) {
   if (findings.size() < kMostFindings && std::ranges::count(findings, text) == 0) findings.push_back(std::move(text));
 }
 
+std::vector<Bytes> copiesOf(const std::vector<TensorId>& tensors, Arena& arena) {
+  std::vector<Bytes> copies;
+  copies.reserve(tensors.size());
+  for (const TensorId id : tensors) copies.emplace_back(arena.memory(id).begin(), arena.memory(id).end());
+  return copies;
+}
+
 bool canRunInPlace(OpKind kind) {
   return kind == OpKind::Reshape || kind == OpKind::Squeeze || kind == OpKind::ExpandDims;
 }
@@ -51,9 +58,7 @@ std::vector<Bytes> CompiledRunner::run(const std::vector<Bytes>& inputs) {
     arena_.clobberUnused(id);
     isNpuOperator(op) ? runOnNpu(graph_, op, arena_) : runOnCpu(op);
   }
-  std::vector<Bytes> outputs;
-  for (const TensorId id : graph_.outputs) outputs.emplace_back(arena_.memory(id).begin(), arena_.memory(id).end());
-  return outputs;
+  return copiesOf(graph_.outputs, arena_);
 }
 
 void CompiledRunner::runOnNpu(const Graph& graph, const Operator& op, Arena& arena) {
@@ -92,9 +97,7 @@ std::vector<Bytes> CompiledRunner::runInCalledSubgraph(const Graph& graph, const
   arena.copySharedVariables(arena_);
   runOnNpu(graph, op, arena);
   arena_.copySharedVariables(arena);
-  std::vector<Bytes> outputs;
-  for (const TensorId id : op.outputs) outputs.emplace_back(arena.memory(id).begin(), arena.memory(id).end());
-  return outputs;
+  return copiesOf(op.outputs, arena);
 }
 
 void CompiledRunner::runOnCpu(const Operator& op) {
