@@ -8,8 +8,8 @@ from pathlib import Path
 
 from scripts.random_graphs.networks import random_model
 
-ACCELERATORS = ("u55-32", "u55-64", "u55-128", "u55-256", "u65-256", "u65-512")
-ACCELERATORS += ("u85-128", "u85-256", "u85-512", "u85-1024", "u85-2048")
+ACCELERATORS = ["u55-32", "u55-64", "u55-128", "u55-256", "u65-256", "u65-512"]
+ACCELERATORS += ["u85-128", "u85-256", "u85-512", "u85-1024", "u85-2048"]
 SYSTEMS = {
     "u55": ("Ethos_U55_High_End_Embedded", "Ethos_U55_Deep_Embedded"),
     "u65": ("Ethos_U65_High_End", "Ethos_U65_Mid_End"),
