@@ -69,9 +69,9 @@ class Comparison:
         return any(plan.npu_parts for plan in (*self.ours.values(), *self.vela.values()))
 
     @property
-    def took_work_off_cpu(self) -> bool:
-        """If so, our cycles and read-only bytes are for more work than Vela's."""
-        return bool(Counter(self.vela["Performance"].cpu_operators) - Counter(self.ours["Performance"].cpu_operators))
+    def has_same_cpu_work(self) -> bool:
+        """If not, our cycles and read-only bytes are for other work than Vela's."""
+        return Counter(self.vela["Performance"].cpu_operators) == Counter(self.ours["Performance"].cpu_operators)
 
 
 def compiled_file(model: Path, folder: Path) -> Path:

@@ -31,7 +31,7 @@ def of_plans(goal: str, name: str) -> Callable[[Comparison], Pair]:
 
 
 def same_work(comparison: Comparison) -> bool:
-    return not comparison.took_work_off_cpu
+    return comparison.has_same_cpu_work
 
 
 def needs_sram(comparison: Comparison) -> bool:
@@ -134,10 +134,10 @@ def render(setup: Setup, everything: list[Comparison]) -> str:
     if lines := "".join(f"- {remark}\n" for remark in remarks(everything)):
         parts.append(lines)
     parts += ["### Models with the same work on the NPU\n", plan_table(plans, list(filter(same_work, comparisons)))]
-    if apart := [c for c in comparisons if c.took_work_off_cpu]:
+    if apart := [c for c in comparisons if not same_work(c)]:
         parts += [
-            "### Models on which Lateen took work off the CPU\n",
-            "Their cycles and read-only bytes are for more work than Vela's, and are left out of the means.\n",
+            "### Models with other work on the CPU\n",
+            "Their cycles and read-only bytes are for other work than Vela's, and are left out of the means.\n",
             plan_table(plans, apart),
         ]
     rows = ([c.model, *(figure.cell(c) for figure in costs)] for c in comparisons)

@@ -46,17 +46,34 @@ Costs::Costs(const Workload& workload, const Layout& layout, Target& target, Opt
       constants_(workload.size()),
       cycles_(workload.size()) {
   groupConstants(optimisations.has(Optimisation::ShareConstants));
-  int64_t totalCycles = 0;
+  std::vector<std::vector<FormedWeights>> forms(workload.size());
   for (int32_t node = 0; node < workload.size(); ++node) {
-    if (workload.nodes[node].kernel == nullptr) continue;
-    if (workload.kernel(node).weights) chooseForms(node, optimisations);
-    const int64_t bytes = constantBytes(node);
-    if (constants_[node].allSameAs == node) totalConstantBytes_ += bytes;
-    totalCycles += std::max(cycles(node, 1, Supply::Whole), fetchCost(bytes).cycles);
+    if (workload.nodes[node].kernel == nullptr || !workload.kernel(node).weights ||
+        constants_[node].sameWeightsAs != node)
+      continue;
+    for (const WeightForm form : target.weightForms(workload.kernel(node), optimisations)) {
+      // Erring high leaves room for the real stream.
+      const int64_t estimate = target.estimateWeightBytes(workload.kernel(node), form);
+      forms[node].push_back({form, estimate + (estimate / 48)});
+    }
   }
-  // One per cent more flash is taken to be as bad as half a per cent more time.
-  const int64_t readOnlyBytes = totalConstantBytes_ + (kCommandBytesPerStep * (workload.size() + 4));
-  cyclesPerKibibyte_ = 1024 * totalCycles / readOnlyBytes / 2;
+  // The forms decide what flash is worth, and that in turn the forms.
+  for (int pass = 0; pass < 2; ++pass) {
+    int64_t totalCycles = 0;
+    totalConstantBytes_ = 0;
+    for (int32_t node = 0; node < workload.size(); ++node) {
+      if (workload.nodes[node].kernel == nullptr) continue;
+      const Kernel& kernel = workload.kernel(node);
+      if (kernel.weights) chooseForms(node, forms[node]);
+      const int64_t bytes = constantBytes(node);
+      if (constants_[node].allSameAs == node) totalConstantBytes_ += bytes;
+      const StepCost work = bestTiling(layout, node, kernel.output.shape.h, kernel.output.shape.c, true).cost;
+      totalCycles += std::max(work.cycles, staging_ ? fetchCost(bytes).cycles : 0);
+    }
+    // One per cent more flash is taken to be as bad as half a per cent more time.
+    const int64_t readOnlyBytes = totalConstantBytes_ + (kCommandBytesPerStep * (workload.size() + 4));
+    cyclesPerKibibyte_ = 1024 * totalCycles / readOnlyBytes / 2;
+  }
 }
 
 void Costs::groupConstants(bool share) {
@@ -81,7 +98,7 @@ void Costs::groupConstants(bool share) {
   }
 }
 
-void Costs::chooseForms(int32_t node, Optimisations optimisations) {
+void Costs::chooseForms(int32_t node, std::span<const FormedWeights> forms) {
   NodeConstants& constants = constants_[node];
   if (constants.sameWeightsAs != node) {
     constants.direct = constants_[constants.sameWeightsAs].direct;
@@ -91,15 +108,13 @@ void Costs::chooseForms(int32_t node, Optimisations optimisations) {
   const Kernel& kernel = workload_.kernel(node);
   std::array<FormedWeights, 2> best{};
   std::array<int64_t, 2> least{INT64_MAX, INT64_MAX};
-  for (const WeightForm form : target_.weightForms(kernel, optimisations)) {
-    // Erring high leaves room for the real stream.
-    const int64_t estimate = target_.estimateWeightBytes(kernel, form);
-    const FormedWeights weights{form, estimate + (estimate / 48)};
+  for (const FormedWeights& weights : forms) {
     constants.direct = constants.staged = weights;
     for (const size_t staged : {0, 1}) {
       const auto priced = tile(layout_, node, kernel.output.shape.h, kernel.output.shape.c, staged == 1, std::nullopt);
       if (!priced) continue;
-      const int64_t price = priced->cost.cycles + weights.bytes + (staged == 1 ? fetchCost(weights.bytes).cycles : 0);
+      const int64_t price = priced->cost.cycles + flashPenalty(weights.bytes) +
+                            (staged == 1 && staging_ ? fetchCost(weights.bytes).cycles : 0);
       if (price < least[staged]) best[staged] = weights;
       least[staged] = std::min(least[staged], price);
     }

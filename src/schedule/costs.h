@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "schedule/layout.h"
@@ -68,7 +69,7 @@ class Costs {
 
  private:
   void groupConstants(bool share);
-  void chooseForms(int32_t node, Optimisations optimisations);
+  void chooseForms(int32_t node, std::span<const FormedWeights> forms);
 
   const Workload& workload_;
   const Layout& layout_;
@@ -77,7 +78,7 @@ class Costs {
   std::vector<NodeConstants> constants_;
   std::vector<std::map<int32_t, std::array<int64_t, 4>>> cycles_;  // by node, stripe height and supply
   int64_t totalConstantBytes_ = 0;
-  int64_t cyclesPerKibibyte_ = 0;
+  int64_t cyclesPerKibibyte_ = 1024;
 };
 
 // The part of a constant operand that a kernel needs, widened so that a transfer can take it.

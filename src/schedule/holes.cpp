@@ -1,11 +1,13 @@
 #include "schedule/holes.h"
 
 #include <algorithm>
+#include <bit>
 
 namespace lateen {
 
 Intervals intersect(const Intervals& some, const Intervals& others) {
   Intervals common;
+  common.reserve(some.size() + others.size());
   auto a = some.begin();
   auto b = others.begin();
   while (a != some.end() && b != others.end()) {
@@ -27,14 +29,35 @@ void subtract(Intervals& intervals, Interval taken) {
   if (below.size() > 0) intervals.insert(position, below);
 }
 
+Holes::Holes(int32_t segments, int64_t limit)
+    : limit_(limit), free_(segments, limit > 0 ? Intervals{{0, limit}} : Intervals{}) {
+  for (int32_t count = segments / 2; count > 0; count /= 2) runs_.emplace_back(count);
+}
+
+const Intervals& Holes::inRun(int level, int32_t index) const {
+  if (level == 0) return free_[index];
+  std::optional<Intervals>& known = runs_[level - 1][index];
+  return known ? *known : known.emplace(intersect(inRun(level - 1, 2 * index), inRun(level - 1, (2 * index) + 1)));
+}
+
+Intervals& Holes::toChange(int32_t segment) {
+  int32_t index = segment;
+  for (auto& level : runs_) {
+    index /= 2;
+    if (index == std::ssize(level) || !level[index]) break;
+    level[index].reset();
+  }
+  return free_[segment];
+}
+
 void Holes::take(int32_t first, int32_t last, Interval interval) {
-  for (int32_t segment = first; segment <= last; ++segment) subtract(free_[segment], interval);
+  for (int32_t segment = first; segment <= last; ++segment) subtract(toChange(segment), interval);
 }
 
 void Holes::release(int32_t segment, Interval interval) {
   interval.end = std::min(interval.end, limit_);
   if (interval.size() <= 0) return;
-  Intervals& free = free_[segment];
+  Intervals& free = toChange(segment);
   const auto first = std::ranges::lower_bound(free, interval.begin, {}, &Interval::end);
   const auto last = std::ranges::upper_bound(first, free.end(), interval.end, {}, &Interval::begin);
   if (first != last) interval = {std::min(interval.begin, first->begin), std::max(interval.end, std::prev(last)->end)};
@@ -43,8 +66,12 @@ void Holes::release(int32_t segment, Interval interval) {
 
 Intervals Holes::throughout(int32_t first, int32_t last) const {
   Intervals common = free_[first];
-  for (int32_t segment = first + 1; segment <= last && !common.empty(); ++segment)
-    common = intersect(common, free_[segment]);
+  for (int32_t segment = first + 1; segment <= last && !common.empty();) {
+    const int level = std::min(std::countr_zero(static_cast<uint32_t>(segment)),
+                               std::bit_width(static_cast<uint32_t>(last + 1 - segment)) - 1);
+    common = intersect(common, inRun(level, segment >> level));
+    segment += 1 << level;
+  }
   return common;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 namespace lateen {
@@ -21,8 +22,7 @@ void subtract(Intervals& intervals, Interval taken);
 // The SRAM that is free during each segment.
 class Holes {
  public:
-  Holes(int32_t segments, int64_t limit)
-      : limit_(limit), free_(segments, limit > 0 ? Intervals{{0, limit}} : Intervals{}) {}
+  Holes(int32_t segments, int64_t limit);
 
   void take(int32_t first, int32_t last, Interval interval);
   void release(int32_t segment, Interval interval);
@@ -31,8 +31,13 @@ class Holes {
   [[nodiscard]] int64_t largest(int32_t segment) const;
 
  private:
+  // What is free throughout the `index`th run of 2^level segments.
+  const Intervals& inRun(int level, int32_t index) const;
+  Intervals& toChange(int32_t segment);
+
   int64_t limit_;
   std::vector<Intervals> free_;
+  mutable std::vector<std::vector<std::optional<Intervals>>> runs_;  // from level 1 up, as far as they have been needed
 };
 
 }  // namespace lateen

@@ -22,6 +22,16 @@ TEST(Holes, AreFreeOnlyWhereNoSegmentTakesThem) {
   EXPECT_EQ(holes.largest(2), 50);
 }
 
+TEST(Holes, FollowChangesWithinLongRuns) {
+  Holes holes(37, 100);
+  EXPECT_EQ(listed(holes.throughout(1, 36)), "[0,100)");
+  holes.take(21, 21, {30, 40});
+  EXPECT_EQ(listed(holes.throughout(1, 36)), "[0,30)[40,100)");
+  EXPECT_EQ(listed(holes.throughout(0, 20)), "[0,100)");
+  holes.release(21, {30, 35});
+  EXPECT_EQ(listed(holes.throughout(3, 33)), "[0,35)[40,100)");
+}
+
 TEST(Holes, JoinTheirNeighboursOnRelease) {
   Holes holes(1, 100);
   holes.take(0, 0, {10, 200});
