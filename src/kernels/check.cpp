@@ -164,6 +164,7 @@ class KernelCheck {
     if (is(KernelKind::ArgMax)) {
       expect(window.padding == Padding{} && std::min(extent.y, extent.x) == 1 && area <= 32768,
              "an arg-max has one row or column");
+      expect(kernel_.rounding == Rounding::Truncate, "an arg-max drops the value that lies below its index");
     }
     expect(!kernel_.input2.valid() && !kernel_.scalar, "there is one operand");
     expect(is(KernelKind::ReduceSum) || kernel_.input.type != DataType::Int32, "the input has at most 16 bits");

@@ -134,7 +134,8 @@ void Builder::add(Kernel kernel) {
   kernel.source = op.source;
   moveClampIntoTable(kernel);
   checkKernel(kernel, buffers_);
-  ensure(has(kernel.kind), "the NPU has the kernel");
+  ensure(has(kernel.kind) && (kernel.window.upscale == Upscale::None || upscalesInputs(options_.accelerator)),
+         "the NPU has the kernel");
   const std::string excess = whatExceedsRegisters(options_.accelerator, kernel);
   require(excess.empty(), kRegisterRange, "{}", excess);
   kernels_.push_back(std::move(kernel));

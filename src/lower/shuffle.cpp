@@ -107,6 +107,7 @@ class ShuffleSearch {
     kernel.window.taps = shuffle.taps;
     kernel.weights = std::make_shared<const Weights>(std::move(weights));
     kernel.channels.assign(outputs, {});
+    kernel.wideAccumulators = size_ == 2;
     kernel.scale = {};
 
     Tiling tiling = shuffle.tiling;

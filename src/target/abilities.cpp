@@ -9,6 +9,9 @@ bool hasKernel(const Accelerator& accelerator, KernelKind kind) {
          (kind >= KernelKind::Copy && kind <= KernelKind::ShiftLeft);
 }
 
+// Ethos-U85 has the register too, but no stream that is known to work sets it.
+bool upscalesInputs(const Accelerator& accelerator) { return accelerator.family != NpuFamily::U85; }
+
 bool takesZeroPoint(const Accelerator& accelerator, DataType type, int32_t zeroPoint) {
   return accelerator.family == NpuFamily::U85 ? u85::takesInputZeroPoint(type, zeroPoint)
                                               : zeroPoint == 0 || byteSize(type) < 4;

@@ -11,6 +11,9 @@ namespace lateen {
 
 bool hasKernel(const Accelerator& accelerator, KernelKind kind);
 
+// Whether a window may have an Upscale other than None.
+bool upscalesInputs(const Accelerator& accelerator);
+
 // Whether a kernel can subtract the zero point from an input of that type.
 bool takesZeroPoint(const Accelerator& accelerator, DataType type, int32_t zeroPoint);
 

@@ -51,7 +51,7 @@ int64_t macCycles(const Accelerator& accelerator, const Layer& layer, Yx plane) 
     }
   }
   const int64_t cyclesPerStep = std::max<int64_t>(4 * pixelGroups, layer.kernel.weights ? 32 : 0);
-  return cyclesPerStep * steps * channelGroups / accelerator.cores;
+  return cyclesPerStep * steps * channelGroups / std::max(1, accelerator.macs / 256);
 }
 
 int64_t weightBytes(const Kernel& kernel) {

@@ -106,8 +106,11 @@ void addArgMax(Builder& builder, const Value& input, const std::vector<bool>& re
             .sliced(2, c, std::min(kMaxPooledDepth, value.shape[2] - c))
             .view();
       };
-      builder.add(
-          {.kind = KernelKind::ArgMax, .input = part(lines), .output = part(indices), .window = {.taps = {1, count}}});
+      builder.add({.kind = KernelKind::ArgMax,
+                   .input = part(lines),
+                   .output = part(indices),
+                   .window = {.taps = {1, count}},
+                   .rounding = Rounding::Truncate});
     }
   }
 }

@@ -51,7 +51,8 @@ std::optional<Value> doubledResize(Builder& builder, const Value& input, const s
     return image.sliced(kRowAxis, skipped, size.y).sliced(kColumnAxis, skipped, size.x);
   };
   const Yx size{static_cast<int32_t>(rows.size()), static_cast<int32_t>(columns.size())};
-  if (input.shape[kRowAxis] == 1 || input.shape[kColumnAxis] == 1) return std::nullopt;
+  if (!upscalesInputs(builder.options().accelerator) || input.shape[kRowAxis] == 1 || input.shape[kColumnAxis] == 1)
+    return std::nullopt;
   for (int32_t factor = 2; factor <= kLargestDoubledFactor && factor < std::min(size.y, size.x); factor *= 2) {
     const int32_t skipped = skipsHalf ? factor / 2 : 0;
     if (size.y + skipped > factor * input.shape[kRowAxis] || size.x + skipped > factor * input.shape[kColumnAxis])
@@ -105,8 +106,8 @@ Value resizedNearest(Builder& builder, const Value& input, const Sampling& rows,
   if (builder.has(KernelKind::Resize) && shape[kRowAxis] * shape[kColumnAxis] > 1) {
     const auto count = [](const Sampling& axis) { return static_cast<int32_t>(axis.positions.size()); };
     Value output = builder.temporary(input.type, {shape[0], count(rows), count(columns), shape[kChannelAxis]});
-    if (addResizeKernels(builder, {}, false, input.withZeroPoint(0), inLowestTerms(rows), inLowestTerms(columns),
-                         output))
+    if (addResizeKernels(builder, {.rounding = Rounding::Symmetric}, false, input.withZeroPoint(0), inLowestTerms(rows),
+                         inLowestTerms(columns), output))
       return output;
   }
   return pickedImage(builder, input, nearestInputs(rows, shape[kRowAxis]), nearestInputs(columns, shape[kColumnAxis]));

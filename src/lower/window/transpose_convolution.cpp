@@ -126,8 +126,8 @@ void addTransposedConvolution(Builder& builder, Layer layer) {
   require(phases <= kMaxKernelsPerOperator, kKernelCount, "the stride is {}x{}", stride.y, stride.x);
   layer.kernel.kind = KernelKind::Convolution;
   layer.input = builder.withAdjacentChannels(layer.input);
-  const std::vector<std::vector<Layer>> plans{phaseLayers(layer, false), phaseLayers(layer, true),
-                                              upscaledLayers(layer)};
+  std::vector<std::vector<Layer>> plans{phaseLayers(layer, false), phaseLayers(layer, true)};
+  if (upscalesInputs(builder.options().accelerator)) plans.push_back(upscaledLayers(layer));
   const auto effort = [&](const std::vector<Layer>& plan) { return planEffort(builder.options().accelerator, plan); };
   for (const Layer& part : *std::ranges::min_element(plans, {}, effort)) addLayer(builder, part);
 }

@@ -91,7 +91,8 @@ void checkScaling(const Operation& operation, HazardLog& log) {
   bool isKnown = true;
   if (operation.is(Shr) || operation.is(Shl) || operation.is(Lsr) || operation.is(Div)) isKnown = scaling.isUnit();
   if (operation.kind == OperationKind::Resize) isKnown = scaling.multiplier == 1 && scaling.shift >= 16;
-  if (operation.isArgMax()) isKnown = scaling.multiplier == 1 && scaling.shift == 16;
+  if (operation.isArgMax())
+    isKnown = scaling.multiplier == 1 && scaling.shift == 16 && scaling.rounding == RoundingMode::Down;
   const bool mayUseRecords = operation.accumulates() && !operation.isArgMax() && !operation.is(PoolMode::Average) &&
                              !operation.is(PoolMode::ReduceSum);
   if (operation.usesRecords ? !mayUseRecords : !isKnown) {

@@ -11,6 +11,7 @@ namespace lateen::u85 {
 namespace {
 
 constexpr int32_t kSplitDepth = 16;
+constexpr int32_t kSubKernelSide = 8;
 
 Work workOf(const Kernel& kernel) {
   switch (kernel.kind) {
@@ -25,12 +26,6 @@ Work workOf(const Kernel& kernel) {
 }
 
 bool sumsProducts(Work work) { return work == Work::Convolution || work == Work::MatMul; }
-
-// The input positions that so many outputs need along one axis, for one sub-kernel.
-int32_t positionsFor(int32_t outputs, int32_t stride, int32_t extent, Upscale upscale) {
-  const int32_t positions = ((outputs - 1) * stride) + std::min(extent, 8) + (upscale == Upscale::Nearest ? 1 : 0);
-  return upscale == Upscale::None ? positions : divideUp(positions, 2);
-}
 
 // The search with one micro-block.
 class BlockSearch {
@@ -49,8 +44,7 @@ class BlockSearch {
   // With `roomy`, only blocks that leave room to fetch ahead, as the cost model assumes.
   void run(std::optional<int32_t> fixedDepth, bool roomy, std::optional<PricedTiling>& best) {
     const Hwc& output = load_.output.shape;
-    const int32_t even = load_.upscaled ? 2 : 1;
-    Yx unit{std::max(micro_.shape.h, even), std::max(micro_.shape.w, even)};
+    Yx unit{micro_.shape.h, micro_.shape.w};
     Yx most{kMaxBlock.h, kMaxBlock.w};
     // A transposed block's width is the depth of what is written.
     if (load_.transposition != Transposition::Hwc && (load_.output.bricks || output.w > 16)) unit.x = 16;
@@ -145,8 +139,11 @@ bool suitsMicroBlock(const Accelerator& accelerator, const Kernel& kernel, Trave
 
 Hwc inputBlockOf(const Accelerator& accelerator, const Kernel& kernel, const Tiling& tiling) {
   const Window& window = kernel.window;
-  return {positionsFor(tiling.block.h, window.stride.y, window.extent().y, window.upscale),
-          positionsFor(tiling.block.w, window.stride.x, window.extent().x, window.upscale),
+  const auto along = [](int32_t block, int32_t stride, int32_t extent) {
+    return ((block - 1) * stride) + std::min(extent, kSubKernelSide);
+  };
+  return {along(tiling.block.h, window.stride.y, window.extent().y),
+          along(tiling.block.w, window.stride.x, window.extent().x),
           kernel.keepsChannelsApart()
               ? tiling.block.c
               : Traversal::of(tiling.form).sliceDepth(accelerator, byteSize(kernel.input.type))};
@@ -164,7 +161,7 @@ KernelLoad describeLoad(const System& system, const Kernel& kernel, const Portio
       .taps = kernel.window.taps,
       .stride = kernel.window.stride,
       .dilation = kernel.window.dilation,
-      .upscaled = kernel.window.upscale != Upscale::None,
+
       .partKernelFirst = traversal.partKernelFirst,
       .wideAccumulators = kernel.wideAccumulators,
       .fastDecoder = traversal.fastDecoder,

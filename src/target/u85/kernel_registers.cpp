@@ -62,7 +62,7 @@ class OperationRegisters {
       setInput(kIfmRegisters, firstInput());
     }
     if (link_ == 0) writer_.set(Opcode::IfmDepthM1, step_.input.shape.c - 1);
-    writer_.set(Opcode::IfmUpscale, static_cast<int>(kernel_.window.upscale));
+    writer_.set(Opcode::IfmUpscale, static_cast<int>(UpscaleMode::None));
     if (kernel_.kind == KernelKind::Resize) {
       setResize();
     } else if (!isElementwise) {

@@ -23,6 +23,7 @@ bool multipliersFit(const Kernel& kernel, uint32_t most) {
 // of a pool fit those.
 bool needsWideAccumulators(const Kernel& kernel) {
   if (kernel.output.type == DataType::Int64) return true;
+  if (kernel.kind == KernelKind::Resize) return byteSize(kernel.input.type) == 2;
   return kernel.wideAccumulators && (kernel.weights || kernel.kind == KernelKind::MatMul) &&
          multipliersFit(kernel, INT16_MAX);
 }

@@ -41,7 +41,7 @@ class U85Target final : public Target {
     }
     KernelLoad load = describeLoad(system_, kernel, portion);
     load.block.c = portion.blockDepth.value_or(0);
-    const auto [entry, isNew] = tilings_.try_emplace({load, portion.form, kernel.window.upscale, kernel.resizing});
+    const auto [entry, isNew] = tilings_.try_emplace({load, portion.form, kernel.resizing});
     if (isNew) entry->second = searchBlocks(system_, kernel, load, portion);
     return entry->second;
   }
@@ -89,7 +89,7 @@ class U85Target final : public Target {
   }
 
   System system_;
-  std::map<std::tuple<KernelLoad, WeightForm, Upscale, Resizing>, std::optional<PricedTiling>> tilings_;
+  std::map<std::tuple<KernelLoad, WeightForm, Resizing>, std::optional<PricedTiling>> tilings_;
 };
 
 }  // namespace

@@ -1,0 +1,1 @@
+"""Finds the uses of registers that Lateen makes and Vela does not."""
