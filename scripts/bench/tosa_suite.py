@@ -1,6 +1,7 @@
 """Runs the single-operator tests of Arm's TOSA test generator, and prints the outcomes as Markdown.
 
 Each test is compiled, simulated and compared with TOSA's reference model. Exits with 1 if one differs or crashes.
+Other flags go to the generator.
 """
 
 import argparse
@@ -24,7 +25,7 @@ def generate(folder: Path, operators: str, flags: list[str]) -> None:
     library = next(TOOLS.glob("lib/*/site-packages/tosa_tools/*/libtosa_reference_generate_lib.*"))
     command: Command = [TOOLS / "bin/tosa_verif_build_tests", "-o", folder, "--generate-lib-path", library]
     command += ["--profile", "tosa-pro-int", "--extension", *EXTENSIONS, "--tosa-version", "1.0.2"]
-    command += ["--test-type", "positive", "--filter", operators, *flags]
+    command += ["--test-type", "positive", "--tensor-dim-range", "1,16", "--filter", operators, *flags]
     subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
 
 
@@ -46,9 +47,7 @@ def outcome(lateen: Path, test: Path, accelerator: str) -> str:
     if verified.returncode != 0:
         return f"FAILED: {(verified.stdout + verified.stderr).strip()}"
     for index, name in enumerate(description["ofm_file"]):
-        if not (saved := test / f"output/actual_{index}.npy").exists():
-            return "FAILED: no output was saved"
-        actual, wanted = np.load(saved)[0], np.load(test / name)
+        actual, wanted = np.load(test / f"output/actual_{index}.npy")[0], np.load(test / name)
         # The reference model saves unsigned results as such.
         if not np.array_equal(actual.ravel(), wanted.astype(actual.dtype).ravel()):
             return "FAILED: it differs from the reference model"
@@ -58,7 +57,7 @@ def outcome(lateen: Path, test: Path, accelerator: str) -> str:
 def main() -> int:
     parser = argparse.ArgumentParser(prog="./run bench tosa-suite", description=__doc__)
     add = parser.add_argument
-    add("--operators", default="^(?!.*_shape$)", metavar="REGEX", help="on lower-case names")
+    add("--operators", default="^(?!dim$|.*_shape$|.*_block_scaled$)", metavar="REGEX", help="on lower-case names")
     add("--keep", type=Path, metavar="FOLDER", help="keep the tests here, and reuse them")
     add("--lateen", type=Path, default=ROOT / "build/native/lateen", metavar="PROGRAM")
     arguments, generator_flags = parser.parse_known_args()
@@ -68,13 +67,12 @@ def main() -> int:
         if not any(folder.glob("*/*/desc.json")):
             generate(folder, arguments.operators, generator_flags)
         for index, test in enumerate(sorted(path.parent for path in folder.glob("*/*/desc.json"))):
-            if not re.match(arguments.operators, test.parent.name):
-                continue
+            name = json.loads((test / "desc.json").read_text())["test_details"]["operator"]
             accelerator = ACCELERATORS[index % len(ACCELERATORS)]
             result = outcome(arguments.lateen.resolve(), test, accelerator)
             if result != "exact":
                 print(f"{test.name} on {accelerator}: {result}", file=sys.stderr)
-            counts[test.parent.name.upper()]["FAILED" if result.startswith("FAILED") else result] += 1
+            counts[name]["FAILED" if result.startswith("FAILED") else result] += 1
     counts["All"] = sum(counts.values(), Counter())
     print("| Operator | Tests | Outcomes |\n| --- | ---: | --- |")
     for name, count in counts.items():

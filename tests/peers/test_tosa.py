@@ -137,6 +137,34 @@ def test_dimensions_beyond_the_hardware_are_split(assert_tosa):
     assert_tosa(b, b.build(b.pointwise(row), b.relu(long), b.reduce("REDUCE_SUM", b.widen(long), 1)))
 
 
+def test_long_axes_are_split(assert_tosa):
+    b = Layers()
+    deep = b.input((1, 2, 1, 66000))
+    window = {"stride": [1, 1], "dilation": [1, 1], "pad": [0] * 4}
+    zeros = [b.constant([zero], "int8") for zero in (1, -2)]
+    products = b.op("MATMUL", [b.input((1, 2, 40000)), b.input((1, 40000, 2)), *zeros], (1, 2, 2), "int32")
+    outputs = [
+        b.filter("CONV2D", b.input((1, 1, 1, 2)), (66000, 1, 1, 2), (1, 1, 1, 66000), **window),
+        b.op("MAX_POOL2D", [deep], (1, 1, 1, 66000), "int8", kernel=[2, 1], stride=[1, 1], pad=[0] * 4),
+        b.reduce("REDUCE_MIN", b.input((2, 70001), "int16"), 1),
+        b.rescale(products, "int16", 0.003),
+    ]
+    assert_tosa(b, b.build(*outputs))
+
+
+@pytest.mark.parametrize(
+    ("dtype", "kernel", "stride", "pad"),
+    [("int8", [70, 66], 2, 2), ("int8", [66, 70], 4, 0), ("int16", [256, 256], 1, 0), ("int16", [20, 18], 2, 4)],
+)
+def test_large_average(assert_tosa, dtype, kernel, stride, pad):
+    b = TosaBuilder()
+    x = b.input((2, *(taps + 2 * stride for taps in kernel), 2), dtype)
+    zeros = [b.constant([zero * (dtype == "int8")], dtype) for zero in (-9, 4)]
+    window = {"kernel": kernel, "stride": [stride] * 2, "pad": [pad, 0, 0, pad], "acc_type": "INT32"}
+    size = 3 + pad // stride
+    assert_tosa(b, b.build(b.op("AVG_POOL2D", [x, *zeros], (2, size, size, 2), dtype, **window)))
+
+
 def test_one_error_lists_every_offending_operator(lateen):
     b = TosaBuilder()
     x, real, wide = b.input((1, 4, 4, 2)), b.input((4,), "fp32"), b.input((1, 4, 4, 2), "int16")

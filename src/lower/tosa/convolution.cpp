@@ -114,6 +114,18 @@ void addComputedLinearLayer(Builder& builder, const Operator& op, const Scaling&
   addComputedProduct(builder, scaling.prototype(), rows, columns, bias, matrixOf(scaling.output));
 }
 
+// Rows that are too long for one product are multiplied in parts.
+void addLongProducts(Builder& builder, const Value& left, const Value& right, const Scaling& scaling) {
+  std::optional<Wide> total;
+  for (int32_t first = 0; first < left.shape[2]; first += kLongestComputedRow) {
+    const int32_t count = std::min(left.shape[2] - first, kLongestComputedRow);
+    const Wide part(builder, builder.temporary(DataType::Int32, scaling.output.shape));
+    addMatrixProducts(builder, {}, left.sliced(2, first, count), right.sliced(2, first, count), part.value());
+    total = total ? *total + part : part;
+  }
+  if (total) addWholeRescale(builder, total->value(), scaling);
+}
+
 }  // namespace
 
 void addScaledConvolution(Builder& builder, const Operator& op, const Scaling& scaling) {
@@ -152,6 +164,8 @@ void addScaledMatmul(Builder& builder, const Operator& op, const Scaling& scalin
   const Value left = builder.value(op.inputs[0]).withZeroPoint(attributes.zero.input);
   Value right = builder.value(op.inputs[1]).withZeroPoint(attributes.zero.second);
   if (!attributes.transposesRight) right = right.transposed({0, 2, 1});
+  if (left.type == DataType::Int8 && left.shape[2] > kLongestComputedRow)
+    return addLongProducts(builder, left, right, scaling);
   Kernel prototype = scaling.prototype();
   if (left.type == DataType::Int16) {
     // The product of two int16 matrices counts on a multiplier of 15 bits, and on an output that saturates early.

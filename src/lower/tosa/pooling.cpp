@@ -59,30 +59,63 @@ std::vector<EvenRun> evenRuns(const Slide& slide) {
   return runs;
 }
 
+// One sum for each output.
+void addSeparateAverages(Builder& builder, const Layer& part, Scale scale) {
+  const Window& window = part.kernel.window;
+  for (int32_t y = 0; y < part.rows().outputs; ++y) {
+    for (int32_t x = 0; x < part.columns().outputs; ++x) {
+      const Value covered = part.input.sliced(kRowAxis, y * window.stride.y, window.taps.y)
+                                .sliced(kColumnAxis, x * window.stride.x, window.taps.x);
+      const Value output = part.output.sliced(kRowAxis, y, 1).sliced(kColumnAxis, x, 1);
+      const Value means = builder.temporary(output.type, output.shape, output.zeroPoint);
+      addSum(builder, {.scale = scale, .rounding = Rounding::Natural}, covered, {false, true, true, false}, means);
+      builder.copy(means, output);
+    }
+  }
+}
+
+// The windows start at the input's corner, and have no padding.
+void addUnpaddedAverage(Builder& builder, Layer part) {
+  const Window window = part.kernel.window;
+  const int64_t count = int64_t{window.taps.y} * window.taps.x;
+  const Scale scale = reciprocalOf(count);
+  const bool isSingle = part.rows().outputs == 1 && part.columns().outputs == 1;
+  const bool fitsFilter = std::min(window.taps.y, window.taps.x) <= 64 && count <= 4096;
+  const bool fitsPool = window.taps.y <= 256 && count <= kMaxExtent &&
+                        std::max(window.stride.y, window.stride.x) <= 3 &&
+                        std::ranges::max(part.input.shape) <= kMaxExtent;
+  if (isSingle ? part.output.isDense() || std::max(window.taps.y, window.taps.x) > 64 : !fitsFilter && !fitsPool) {
+    addSeparateAverages(builder, part, scale);
+  } else if (fitsFilter) {
+    Layer depthwise = uniformDepthwise(part.input, part.output, window.taps,
+                                       std::vector<int16_t>(static_cast<size_t>(count), 1), {0, scale});
+    depthwise.kernel.window = window;
+    addLayer(builder, std::move(depthwise));
+  } else {
+    part.kernel.scale = scale;
+    part.kernel.rounding = Rounding::Natural;
+    for (int32_t image = 0; image < part.input.shape[0]; ++image) {
+      part.kernel.input = part.input.at(0, image).view();
+      part.kernel.output = part.output.at(0, image).view();
+      builder.add(part.kernel);
+    }
+  }
+}
+
 // The NPU's own division of padded windows is known to work only without zero points. So each part of the output with
-// one divisor becomes a depthwise kernel without padding.
+// one divisor becomes a layer without padding.
 void addAverageInParts(Builder& builder, const Layer& pool) {
   const Value input = builder.withAdjacentChannels(pool.input);
+  const Yx stride = pool.kernel.window.stride;
   for (const EvenRun& rows : evenRuns(pool.rows())) {
     for (const EvenRun& columns : evenRuns(pool.columns())) {
-      const int64_t count = int64_t{rows.taps} * columns.taps;
-      const Value output =
+      Layer part = pool;
+      part.kernel.window = {.taps = {rows.taps, columns.taps}, .stride = stride};
+      part.input = input.sliced(kRowAxis, rows.start, ((rows.outputs - 1) * stride.y) + rows.taps)
+                       .sliced(kColumnAxis, columns.start, ((columns.outputs - 1) * stride.x) + columns.taps);
+      part.output =
           pool.output.sliced(kRowAxis, rows.first, rows.outputs).sliced(kColumnAxis, columns.first, columns.outputs);
-      if (rows.outputs == 1 && columns.outputs == 1 && (output.isDense() || std::max(rows.taps, columns.taps) > 64)) {
-        const Value covered =
-            input.sliced(kRowAxis, rows.start, rows.taps).sliced(kColumnAxis, columns.start, columns.taps);
-        const Value means = builder.temporary(output.type, output.shape, output.zeroPoint);
-        addSum(builder, {.scale = reciprocalOf(count), .rounding = Rounding::Natural}, covered,
-               {false, true, true, false}, means);
-        builder.copy(means, output);
-        continue;
-      }
-      require(count <= kMaxExtent, kReductionSize, "a window has {}", count);
-      Layer part = uniformDepthwise(input, output, {rows.taps, columns.taps},
-                                    std::vector<int16_t>(static_cast<size_t>(count), 1), {0, reciprocalOf(count)});
-      part.kernel.window.stride = pool.kernel.window.stride;
-      part.kernel.window.padding = {-rows.start, -columns.start};
-      addLayer(builder, std::move(part));
+      addUnpaddedAverage(builder, std::move(part));
     }
   }
 }

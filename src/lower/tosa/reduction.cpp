@@ -17,23 +17,26 @@ std::vector<bool> reducedAxes(const Builder& builder, const Operator& op) {
   return reduced;
 }
 
-// Pools don't read 32 bits, so the two halves meet elementwise until one element is left. They may share the middle
-// one.
-Value wideExtreme(Builder& builder, KernelKind kind, Value value, int axis) {
-  while (value.shape[axis] > 1) {
+// The two halves meet elementwise until at most `longest` elements are left. They may share the middle one.
+Value halved(Builder& builder, KernelKind kind, Value value, int axis, int32_t longest) {
+  while (value.shape[axis] > longest) {
     const int32_t half = (value.shape[axis] + 1) / 2;
     value = pointwise::compute(builder, elementwiseKernel(kind), value.sliced(axis, 0, half),
-                               value.sliced(axis, value.shape[axis] - half, half), DataType::Int32);
+                               value.sliced(axis, value.shape[axis] - half, half), value.type);
   }
   return value;
 }
 
+// Pools read neither 32 bits nor more than kMaxExtent elements.
 void lowerExtreme(Builder& builder, const Operator& op) {
   const bool isMax = op.kind == OpKind::TosaReduceMax;
   const Tensor& output = builder.tensor(op.outputs[0]);
+  const KernelKind kind = isMax ? KernelKind::Max : KernelKind::Min;
+  const int axis = reducedAxis(builder, op);
   const auto narrowExtreme = [&](const Value& input) {
-    const Value found = extremeOver(builder, isMax ? Extreme::Greatest : Extreme::Least, input.withZeroPoint(0),
-                                    reducedAxes(builder, op));
+    const Value shortened = halved(builder, kind, input.withZeroPoint(0), axis, kMaxExtent);
+    const Value found =
+        extremeOver(builder, isMax ? Extreme::Greatest : Extreme::Least, shortened, reducedAxes(builder, op));
     return builder.reshape(found, output.shape).withZeroPoint(input.zeroPoint);
   };
   if (output.type != DataType::Int32) {
@@ -42,8 +45,7 @@ void lowerExtreme(Builder& builder, const Operator& op) {
   if (const std::optional<Widened> widened = widenedFrom(builder, op.inputs[0]); widened && widened->onlySubtracts()) {
     return defineFitting(builder, op, pointwise::widen(builder, narrowExtreme(widened->source)));
   }
-  const KernelKind kind = isMax ? KernelKind::Max : KernelKind::Min;
-  builder.define(op.outputs[0], wideExtreme(builder, kind, builder.value(op.inputs[0]), reducedAxis(builder, op)));
+  builder.define(op.outputs[0], halved(builder, kind, builder.value(op.inputs[0]), axis, 1));
 }
 
 // An axis that is too long for one kernel is summed in parts.

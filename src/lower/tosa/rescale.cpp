@@ -46,22 +46,6 @@ Value asUnsigned(const Value& value) {
   return value.as(value.type == DataType::Int8 ? DataType::UInt8 : DataType::UInt16);
 }
 
-void addWholeRescale(Builder& builder, const Value& input, const Scaling& scaling) {
-  const Scale scale = scaling.inLowestTerms();
-  if (input.type != DataType::Int32 && (scaling.output.type != DataType::Int32 || scale.multiplier == 1)) {
-    return pointwise::scaleInto(builder, elementwiseKernel(KernelKind::Mul, scale, scaling.rounding), input,
-                                scaling.output);
-  }
-  // Beside a 32-bit operand only the shift applies, so the multiplier becomes the second operand.
-  if (input.type == DataType::Int16 && scale.multiplier <= INT16_MAX) {
-    return builder.elementwise(elementwiseKernel(KernelKind::Mul, {1, scale.shift}, scaling.rounding), input,
-                               pointwise::scalarLike(builder, input, scale.multiplier), scaling.output);
-  }
-  const Wide wide = pointwise::widen(builder, input);
-  builder.elementwise(elementwiseKernel(KernelKind::Mul, {1, scale.shift}, scaling.rounding), wide.value(),
-                      wide.constant(scale.multiplier).value(), scaling.output);
-}
-
 // A kernel has one shift, so each run of channels that share one takes a kernel.
 void addChannelRescale(Builder& builder, const Value& input, const Scaling& scaling) {
   const Value wide = pointwise::widen(builder, input).value();
@@ -151,6 +135,22 @@ Scaling scalingOf(const Operator& rescale, const Value& output) {
     scaling.scales.push_back({static_cast<uint32_t>(attributes.multipliers[c]), attributes.shifts[c]});
   }
   return scaling;
+}
+
+void addWholeRescale(Builder& builder, const Value& input, const Scaling& scaling) {
+  const Scale scale = scaling.inLowestTerms();
+  if (input.type != DataType::Int32 && (scaling.output.type != DataType::Int32 || scale.multiplier == 1)) {
+    return pointwise::scaleInto(builder, elementwiseKernel(KernelKind::Mul, scale, scaling.rounding), input,
+                                scaling.output);
+  }
+  // Beside a 32-bit operand only the shift applies, so the multiplier becomes the second operand.
+  if (input.type == DataType::Int16 && scale.multiplier <= INT16_MAX) {
+    return builder.elementwise(elementwiseKernel(KernelKind::Mul, {1, scale.shift}, scaling.rounding), input,
+                               pointwise::scalarLike(builder, input, scale.multiplier), scaling.output);
+  }
+  const Wide wide = pointwise::widen(builder, input);
+  builder.elementwise(elementwiseKernel(KernelKind::Mul, {1, scale.shift}, scaling.rounding), wide.value(),
+                      wide.constant(scale.multiplier).value(), scaling.output);
 }
 
 void lowerSums(Builder& builder, const Operator& op) {

@@ -26,6 +26,9 @@ struct Scaling {
 // Of a RESCALE, which is to write `output`.
 Scaling scalingOf(const Operator& rescale, const Value& output);
 
+// With one scale for all channels.
+void addWholeRescale(Builder& builder, const Value& input, const Scaling& scaling);
+
 // Each adds the kernels of its kind of operator, with its sums scaled.
 void addScaledConvolution(Builder& builder, const Operator& op, const Scaling& scaling);
 void addScaledMatmul(Builder& builder, const Operator& op, const Scaling& scaling);

@@ -14,7 +14,6 @@
 namespace lateen {
 namespace {
 
-constexpr int32_t kLongestComputedRow = 32768;
 constexpr int64_t kProductBytesAtOnce = int64_t{48} * 1024;
 // From this length on, 16-bit products save more traffic than it costs to correct their sums.
 constexpr int32_t kLengthWorthCorrecting = 16;

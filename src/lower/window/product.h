@@ -9,6 +9,8 @@
 // Matrix products that a convolution can't do. Both can fail kProductOperands and layerRules().
 namespace lateen {
 
+inline constexpr int32_t kLongestComputedRow = 32768;
+
 inline constexpr Rule kProductOperands{
     "product-operands",
     "Two computed matrices have 8 bits, one scale each and rows of at most 32768 elements. With int16, one is "

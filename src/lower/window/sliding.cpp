@@ -16,8 +16,8 @@ constexpr Rule kWindowSize{
     "window-size",
     "A filter spans at most 4096 positions, and at most 64 along one of its axes; for a pool, 65536 and 256.",
     "Split the layer in two with smaller windows."};
-constexpr Rule kLayerDepth{"layer-depth", "A layer has at most 65536 input channels and as many output channels.",
-                           "Split the layer by channels."};
+constexpr Rule kLayerDepth{"layer-depth", "A convolution has at most 65536 input channels.",
+                           "Split the layer by input channels."};
 constexpr Rule kAccumulatorRange{
     "accumulator-range", "The magnitudes of one output's weights sum to at most 8323072, and its bias fits 40 bits.",
     "Split the layer by input channels, or quantise it with a larger scale."};
@@ -186,11 +186,28 @@ bool addOversampled(Builder& builder, const Layer& layer) {
   return true;
 }
 
+Layer outputChannelsOf(Layer layer, int32_t first, int32_t count) {
+  layer.output = layer.output.sliced(kChannelAxis, first, count);
+  if (layer.kernel.kind != KernelKind::Convolution) layer.input = layer.input.sliced(kChannelAxis, first, count);
+  if (const auto all = layer.kernel.weights) {
+    const auto start = [&](int32_t output) { return all->values.data() + weightIndex(*all, output, {}); };
+    layer.setWeights({count, all->taps, all->inputs, {start(first), start(first + count)}});
+    const auto records = layer.kernel.channels.begin() + first;
+    layer.kernel.channels = std::vector(records, records + count);
+  }
+  return layer;
+}
+
 }  // namespace
 
 void addLayer(Builder& builder, Layer layer) {
-  const int32_t depth = std::max(layer.input.shape[kChannelAxis], layer.output.shape[kChannelAxis]);
-  require(depth <= kMaxExtent, kLayerDepth, "it has {}", depth);
+  if (const int32_t outputs = layer.output.shape[kChannelAxis]; outputs > kMaxExtent) {
+    for (int32_t first = 0; first < outputs; first += kMaxExtent) {
+      addLayer(builder, outputChannelsOf(layer, first, std::min(outputs - first, kMaxExtent)));
+    }
+    return;
+  }
+  require(layer.input.shape[kChannelAxis] <= kMaxExtent, kLayerDepth, "it has {}", layer.input.shape[kChannelAxis]);
   if (layer.kernel.weights) {
     checkAccumulators(layer.kernel);
     layer.kernel.wideAccumulators = byteSize(layer.input.type) == 2;
