@@ -102,7 +102,8 @@ class Operation:
 
     def window_uses(self) -> Iterator[str]:
         r = self.registers
-        yield f"{self.name}: {self.width('IFM')} bits in {'wide' if bits(r['ACC_FORMAT'], 0, 2) else '32-bit'} accumulators"
+        size = "wide" if bits(r["ACC_FORMAT"], 0, 2) else "32-bit"
+        yield f"{self.name}: {self.width('IFM')} bits in {size} accumulators"
         if r["IFM_UPSCALE"]:
             yield f"{self.name}: upscaling by {('', 'repeats', 'zeros')[r['IFM_UPSCALE']]}"
         if bits(r["KERNEL_STRIDE"], 3, 2):
@@ -135,7 +136,8 @@ def uses_of(lines: Iterable[str], is_u85: bool) -> Iterator[str]:
             registers["OP"] = command == "OP_ELEMENTWISE"
             yield from Operation(name_of(command, text), registers, is_u85).uses()
         elif command == "OP_DMA_START":
-            yield f"a transfer with the modes {registers['DMA0_SRC_REGION'] & ~7:#x} and {registers['DMA0_DST_REGION'] & ~7:#x}"
+            source, destination = (registers[f"DMA0_{side}_REGION"] & ~7 for side in ("SRC", "DST"))
+            yield f"a transfer with the modes {source:#x} and {destination:#x}"
         else:
             value = int(words[0], 0)
             registers[command] = value - (1 << value.bit_length()) if "STRIDE_" in command and value >> 31 else value

@@ -32,7 +32,7 @@ void softmax8(Call& call, float beta) {
   call.set(softmaxRows(call, call.integers(0), exponent, [&](std::span<int64_t> row) {
     int64_t sum = 0;
     for (const int64_t value : row) sum += roundingShiftRight(static_cast<int32_t>(value), 12);
-    const QuantizedMultiplier inverse = reciprocal(static_cast<int32_t>(sum), 12);
+    const QuantizedMultiplier inverse = reciprocal(static_cast<int32_t>(std::min<int64_t>(sum, INT32_MAX)), 12);
     const QuantizedMultiplier factor{inverse.multiplier, inverse.shift - 31 + outputBits};
     for (int64_t& value : row) value = limits.clamp(rescaleLow(value, factor) + limits.low);
   }));

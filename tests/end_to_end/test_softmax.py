@@ -41,6 +41,14 @@ def test_one_class_far_ahead(assert_exact):
     assert_exact(b.build(b.softmax(x)), "--exact", inputs=[rows.astype(np.int8)[None]])
 
 
+def test_a_sum_beyond_32_bits_saturates(lateen):
+    """Each of 9,000 equal classes has a probability that rounds to 0."""
+    b = ModelBuilder()
+    model = b.build(b.softmax(b.input((2, 9000))))
+    _, (actual,) = lateen.verify(model, lateen.compile(model), [np.full((1, 2, 9000), 5, np.int8)])
+    assert (actual == -128).all()
+
+
 def test_more_rows_than_a_kernel_has(assert_exact):
     b = ModelBuilder()
     assert_exact(b.build(b.softmax(b.input((65539, 3)))), "--exact", runs=1)

@@ -47,6 +47,19 @@ Value lookUpDistances(Builder& builder, const Value& grid, const Value& maxima, 
   return compute(builder, kernel, grid, maxima, DataType::Int32, INT8_MAX).withZeroPoint(0);
 }
 
+// An accumulator is not known to saturate, so it takes only as many terms as can't overflow it.
+Wide saturatingRowSums(Builder& builder, const Value& terms) {
+  constexpr int32_t kTermsAtOnce = (1 << kSumIntegerBits) - 16;
+  const int32_t depth = terms.shape.back();
+  const auto sumFrom = [&](int32_t first) {
+    return Wide(builder,
+                rowSums(builder, terms.sliced(terms.rank() - 1, first, std::min(kTermsAtOnce, depth - first))));
+  };
+  Wide sums = sumFrom(0);
+  for (int32_t first = kTermsAtOnce; first < depth; first += kTermsAtOnce) sums = sums + sumFrom(first);
+  return sums;
+}
+
 void softmaxOfBytes(Builder& builder, const std::array<int32_t, 256>& exponentials, const Value& grid,
                     const Value& output) {
   const Value maxima = rowMaxima(builder, grid);
@@ -60,7 +73,7 @@ void softmaxOfBytes(Builder& builder, const std::array<int32_t, 256>& exponentia
     powers = Wide(builder, lookUpDistances(builder, grid, maxima, exponentials));
     terms = powers->shiftedRight(powers->constant(kSumIntegerBits)).value();
   }
-  const Wide sums(builder, rowSums(builder, terms));
+  const Wide sums = saturatingRowSums(builder, terms);
   // Multiplying by this normalises a sum, and later undoes that.
   const Wide normaliser = sums.constant(1).shiftedLeft(sums.leadingZeros());
   Wide reciprocal = newtonReciprocal(sums.times(normaliser, 1));
