@@ -107,19 +107,23 @@ def cpu_seconds_of_children() -> float:
 
 def fuzz(target: str, seconds: int) -> bool:
     corpus = seeded_corpus(target)
-    log = corpus.with_suffix(".log")
-    limits = [f"-max_len={LARGEST_CASE}", "-timeout=60", "-rss_limit_mb=4096", "-print_final_stats=1"]
-    command = [f"{BUILD}/fuzz/tests/fuzzer", f"--target={target}", *limits, f"-artifact_prefix={corpus}-", str(corpus)]
-    start, spent, status = cpu_seconds_of_children(), 0.0, 0
-    with log.open("w") as file:
-        # libFuzzer stops by the clock, so on a busy machine it runs again for what is left.
-        while status == 0 and spent < seconds:
-            status = subprocess.call([*command, f"-max_total_time={math.ceil(seconds - spent)}"], stderr=file)
-            spent = cpu_seconds_of_children() - start
-    cases = sum(map(int, re.findall(r"number_of_executed_units: (\d+)", log.read_text(errors="replace"))))
-    outcome = f"a finding, described in {log}" if status else "nothing found"
-    print(f"{target}: {cases:,} cases in {spent:.0f} s of CPU time, {outcome}", flush=True)
-    return status == 0
+    findings = BUILD / "fuzz/findings" / target
+    findings.mkdir(parents=True, exist_ok=True)
+    limits = [f"-max_len={LARGEST_CASE}", "-timeout=60", "-rss_limit_mb=4096", "-report_slow_units=60"]
+    persist = ["-fork=1", "-ignore_crashes=1", "-print_funcs=0", f"-artifact_prefix={findings}/"]
+    command = [f"{BUILD}/fuzz/tests/fuzzer", f"--target={target}", *limits, *persist, str(corpus)]
+    start, spent, cases = cpu_seconds_of_children(), 0.0, 0
+    while spent < seconds:  # libFuzzer stops by the clock, so on a busy machine it runs again for what is left
+        duration = f"-max_total_time={math.ceil(seconds - spent)}"
+        log = subprocess.run([*command, duration], capture_output=True, text=True, errors="replace", check=False).stderr
+        counts = re.findall(r"^#(\d+): cov", log, re.MULTILINE)
+        if "INFO: exiting" not in log:
+            sys.exit(log)
+        cases += int(counts[-1]) if counts else 0
+        spent = cpu_seconds_of_children() - start
+    found = len(list(findings.iterdir()))
+    print(f"{target}: {cases:,} cases in {spent:.0f} s of CPU time; {found} findings in {findings}", flush=True)
+    return found == 0
 
 
 if __name__ == "__main__":

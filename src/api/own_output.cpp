@@ -1,11 +1,16 @@
 #include "api/own_output.h"
 
 #include "formats/tflite/reader.h"
+#include "graph/limits.h"
 #include "report/text.h"
 
 namespace lateen {
 
 Model readOwnOutput(const SharedBytes& file) {
+  if (std::cmp_greater(file.size(), kMaxFileBytes)) {
+    failInput("The compiled model would have {} bytes, which is over Lateen's limit of {} MiB.", file.size(),
+              kMaxFileBytes >> 20);
+  }
   try {
     return readTflite(file);
   } catch (const InputError& error) {

@@ -4,13 +4,16 @@
 #include <utility>
 
 #include "base/error.h"
+#include "graph/limits.h"
 
 namespace lateen {
 namespace {
 
 Tensor byteTensor(std::string name, int64_t size, Bytes data = {}) {
-  if (size > INT32_MAX)
-    failInput("The model needs {} bytes for '{}', and a TFLite file can describe 2 GiB.", size, name);
+  if (size > kMaxTensorBytes) {
+    failInput("The model needs {} bytes for '{}', which is over Lateen's limit of {} MiB for one tensor.", size, name,
+              kMaxTensorBytes >> 20);
+  }
   Tensor tensor{.name = std::move(name), .type = DataType::UInt8, .shape = {static_cast<int32_t>(size)}};
   if (!data.empty()) tensor.data = SharedBytes(std::move(data));
   return tensor;

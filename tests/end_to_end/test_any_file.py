@@ -4,7 +4,9 @@ import io
 import os
 import random
 import resource
+import signal
 import subprocess
+import time
 import zipfile
 
 import numpy as np
@@ -13,6 +15,7 @@ from ai_edge_litert import schema_py_generated as schema
 
 from scripts.models.builder import ModelBuilder, pack, unpack
 from scripts.random_graphs.networks import random_model
+from tests.conftest import PROGRAM
 
 MUTATIONS = int(os.environ.get("LATEEN_MUTATIONS", "400"))
 
@@ -129,19 +132,36 @@ class Repeated:
         return self.position
 
 
+def refusal_under_caps(lateen, file):
+    def cap():
+        resource.setrlimit(resource.RLIMIT_AS, (128 << 20,) * 2)
+        resource.setrlimit(resource.RLIMIT_CPU, (10, 10))
+
+    command = [PROGRAM, lateen.file(file)]
+    result = subprocess.run(command, cwd=lateen.folder, preexec_fn=cap, capture_output=True, text=True, check=False)
+    assert result.returncode == 1
+    return result.stderr
+
+
 def test_limits_are_enforced_before_memory_is_spent(lateen, tmp_path):
     model = unpack(small_model())
     graph = model.subgraphs[0]
     operators, graph.operators = graph.operators, [Repeated(graph.operators[1])] * 100_001
-    assert "limit of 100000" in refusal(lateen, pack(model))
+    assert "limit of 100000" in refusal_under_caps(lateen, pack(model))
 
     graph.operators, graph.tensors[0].name = operators, "n" * 100_000
     graph.tensors += [Repeated(graph.tensors[0])] * 10_000
-    assert "far more data" in refusal(lateen, pack(model))
+    assert "far more data" in refusal_under_caps(lateen, pack(model))
 
     with (huge := tmp_path / "huge.tflite").open("wb") as file:
         file.truncate(513 << 20)
-    assert "limit of 512 MiB" in refusal(lateen, huge)
+    assert "limit of 512 MiB" in refusal_under_caps(lateen, huge)
+
+
+def test_an_arena_over_the_limit_is_the_models_fault(lateen):
+    b = ModelBuilder()
+    x, y = b.input((50_000, 1000, 16)), b.input((50_000, 1000, 16))
+    assert "limit of 1024 MiB" in refusal_under_caps(lateen, b.build(b.op("ADD", [x, y], b.like(x))))
 
 
 def damaged(file, chance):
@@ -240,6 +260,25 @@ def test_a_failed_write_spares_the_previous_output(lateen):
     assert "it is a folder" in lateen(*command[1:], status=1).stderr
     assert contents(compiled.parent) == before
     assert "can't be written" in lateen(model, "--output-dir", compiled / "below", status=1).stderr
+
+
+@pytest.mark.parametrize("interrupt", [signal.SIGTERM, signal.SIGKILL])
+def test_a_kill_while_writing_leaves_only_whole_files(lateen, interrupt):
+    b = ModelBuilder()
+    x = b.input((4,))
+    model = lateen.file(b.build(b.op("CUSTOM:Mine", [x, b.random_constant((4 << 20,), "int8")], b.like(x))))
+    old = contents(folder := lateen.compile(model, "--report", "c", "--accelerator-config", "ethos-u55-32").parent)
+    new = contents(lateen.compile(model, "--report", "c").parent)
+
+    with subprocess.Popen([PROGRAM, model, "--report", "c", "--output-dir", folder], stdout=subprocess.DEVNULL) as run:
+        while run.poll() is None and not any(folder.glob(".lateen-*.tmp")):
+            time.sleep(0.001)
+        run.send_signal(interrupt)
+    left = contents(folder)
+    assert old.keys() <= left.keys()
+    for name, data in left.items():
+        is_temporary = interrupt == signal.SIGKILL and name.startswith(".lateen-")
+        assert is_temporary or data in (old.get(name), new.get(name)), name
 
 
 def test_a_missing_file_and_a_folder_are_named(lateen):
