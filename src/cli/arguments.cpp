@@ -120,7 +120,7 @@ void addSystemFlags(CLI::App& app, SystemSettings& system) {
   app.option_defaults()->group("Target");
   app.add_option("--board", system.board, "A board's accelerator, memories and SRAM budget (see --list-boards)");
   app.add_option("--accelerator-config", system.accelerator,
-                 "ethos-u55-32, -64, -128 or -256 (default); ethos-u65-256 or -512");
+                 "ethos-u55-32, -64, -128 or -256 (default); ethos-u65-256 or -512; ethos-u85-128 to -2048");
   addRepeatable(app, "--config", "An INI file of system configurations and memory modes",
                 [&system](const std::string& path) { system.configs.push_back({path}); })
       ->type_name("FILE");

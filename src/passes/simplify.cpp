@@ -13,6 +13,7 @@
 #include "passes/hoist_rescales.h"
 #include "passes/merge_rearrangements.h"
 #include "passes/remove_dead_operators.h"
+#include "passes/unflatten_gathers.h"
 
 namespace lateen {
 namespace {
@@ -43,6 +44,7 @@ Graph simplify(Graph graph, Optimisations optimisations, std::span<const std::st
     // Without these, reshaped weights and int48 sums could not be lowered, and TOSA has no CPU to leave them to.
     apply(foldConstants);
     apply(hoistRescales);
+    run(Optimisation::SimplifyGraph, unflattenGathers);
   } else {
     run(Optimisation::FoldConstants, foldConstants);
   }

@@ -267,6 +267,18 @@ def test_selections_of_bytes_need_no_32_bit_kernel(lateen, layer):
         assert "int32" not in kernels
 
 
+def test_a_gather_from_a_transposed_value_costs_what_tflites_does(lateen):
+    builder = ModelBuilder()
+    x = builder.conv(builder.input((1, 14, 14, 8)), 48)
+    planes = builder.reshape(builder.op("TRANSPOSE", [x, [0, 3, 1, 2]], builder.like(x, (1, 48, 14, 14))), (24, 2, 196))
+    pairs = builder.op("TRANSPOSE", [planes, [1, 0, 2]], builder.like(x, (2, 24, 196)))
+    odd = builder.reshape(builder.op("GATHER", [pairs, [1]], builder.like(x, (1, 24, 196))), (1, 24, 14, 14))
+    tflite = builder.build(
+        builder.conv(builder.op("TRANSPOSE", [odd, [0, 2, 3, 1]], builder.like(x, (1, 14, 14, 24))), 8)
+    )
+    assert_costs_as_tflite(lateen, saved(lateen, convert_to_tosa(tflite)), tflite, *on(2))
+
+
 def test_channels_that_only_meet_zero_weights_are_dropped(lateen):
     builder = ModelBuilder()
     x = builder.depthwise(builder.conv(builder.input((1, 12, 12, 8)), 64, activation="RELU"))

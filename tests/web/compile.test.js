@@ -91,6 +91,20 @@ test("each file downloads alone and in the zip, and the command line gives the s
   assertSameBytes(readFileSync(`${cwd}/output/keyword_spotter_vela.tflite`), zip["keyword_spotter_vela.tflite"]);
 });
 
+test("a TOSA model downloads as raw output that verifies, and one that can't run lists its operators", async (t) => {
+  const page = await openApp(t);
+  await page.getByText("Memory system and more").click();
+  await field(page, "Output format").selectOption("raw");
+  await openModel(page, fixture("resnet.tosa"));
+  const { name, bytes } = await download(page, "Download model");
+  const path = `${newFolder()}/${name}`;
+  writeFileSync(path, bytes);
+  assert.match(execSync(`"${NATIVE}" verify "${fixture("resnet.tosa")}" "${path}"`).toString(), /bit-exact/);
+
+  await assert.rejects(openModel(page, fixture("float.tosa")), /SIGMOID[^]*TANH/);
+  await sees(page, "TOSA has no CPU to fall back on");
+});
+
 test("raw output downloads as a .npz, and can still be explored and verified", async (t) => {
   const page = await openApp(t);
   await page.getByText("Memory system and more").click();

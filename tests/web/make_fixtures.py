@@ -7,6 +7,7 @@ import numpy as np
 
 from scripts.models.builder import ModelBuilder
 from scripts.models.samples import resnet
+from scripts.models.tosa_builder import TosaBuilder, convert_to_tosa
 from scripts.models.vela import run_vela, system_flags
 
 MARKUP = '<img src=x onerror="window.injected=1"></title></script><b id="injected">'
@@ -36,10 +37,17 @@ def heavy():
     return b.build(b.fully_connected(b.input((1, 4096)), 4096))
 
 
+def float_tosa():
+    b = TosaBuilder()
+    return b.build(b.elementwise("TANH", b.elementwise("SIGMOID", b.input((4,), "fp32"))))
+
+
 def main(folder):
     folder.mkdir(parents=True, exist_ok=True)
     for build in (named_with_markup, thousand_operators, heavy, resnet):
         (folder / f"{build.__name__}.tflite").write_bytes(build())
+    (folder / "resnet.tosa").write_bytes(convert_to_tosa(resnet()))
+    (folder / "float.tosa").write_bytes(float_tosa())
     np.save(folder / "resnet_input.npy", np.random.default_rng(1).integers(-128, 128, (1, 32, 32, 3), np.int8))
     np.save(folder / "wrong_input.npy", np.zeros((1, 5), np.int8))
     run_vela(folder / "resnet.tflite", folder, *system_flags("ethos-u55-64"))

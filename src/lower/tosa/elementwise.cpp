@@ -55,7 +55,7 @@ void lowerMul(Builder& builder, const Operator& op) {
   const Wide a = wideOperand(builder, op, 0);
   const auto factor = static_cast<uint32_t>(uniformValue(builder.tensor(op.inputs[1])).value_or(0));
   defineFitting(builder, op,
-                std::has_single_bit(factor) ? wrappingLeftShift(a, a.constant(std::countr_zero(factor)))
+                std::has_single_bit(factor) ? wrappingLeftShift(a, std::countr_zero(factor))
                                             : wrappingProduct(builder, a, wideOperand(builder, op, 1)));
 }
 
