@@ -95,6 +95,10 @@ bool worksInAnyAxisOrder(const Graph& graph, const Operator& op) {
   if (roles.empty() || roles.size() != op.inputs.size() || op.outputs.empty()) return false;
   const int rank = graph.tensors[op.outputs[0]].rank();
   const auto isValue = [&](TensorId id) { return isNpuValue(graph.tensors[id]) && graph.tensors[id].rank() == rank; };
+  const auto broadcastsToOutput = [&](const Tensor& tensor) {
+    return std::ranges::equal(withRank(tensor.shape, rank), graph.tensors[op.outputs[0]].shape,
+                              [](int32_t from, int32_t to) { return from == 1 || from == to; });
+  };
   const auto isAxis = [&](int32_t axis) { return axis >= -rank && axis < rank; };
   for (size_t i = 0; i < roles.size(); ++i) {
     if (!op.hasInput(i)) return false;
@@ -108,7 +112,8 @@ bool worksInAnyAxisOrder(const Graph& graph, const Operator& op) {
       const std::optional<std::vector<int32_t>> axes = constantOperand(graph, op, i);
       fits = axes && std::ranges::all_of(*axes, isAxis);
     }
-    if (!fits) return false;
+    if (!fits || (isElementwise(op.kind) && roles[i] == OperandRole::Elements && !broadcastsToOutput(tensor)))
+      return false;
   }
   return std::ranges::all_of(op.outputs, isValue) && allowsNewOptions(graph, op);
 }

@@ -121,6 +121,24 @@ def test_a_mean_with_one_scale_stays_on_the_cpu(lateen):
     assert "On the CPU: 1 x MEAN" in lateen(lateen.file(model)).stdout
 
 
+def test_bytes_beyond_a_constants_shape_are_not_elements(lateen):
+    b = ModelBuilder()
+    x, nibbles = b.input((4,)), b.constant([0x21, 0x43, 0x65], "uint8")
+    model = unpack(b.build(b.op("CUSTOM:Mine", [x, nibbles], b.like(x))))
+    tensor = model.subgraphs[0].tensors[nibbles.index]
+    tensor.type, tensor.shape = schema.TensorType.INT4, [2]
+    lateen(lateen.file(pack(model)), "--verify")
+
+
+def test_an_operator_whose_shapes_do_not_fit_is_not_transposed(lateen):
+    b = ModelBuilder()
+    x = b.conv(b.input((1, 9, 8, 8)), 8)
+    turned = b.op("TRANSPOSE", [x, [3, 2, 0, 1]], b.like(x, (8, 8, 1, 9)))
+    total = b.op("ADD", [turned, turned], b.like(x, (8, 8, 1, 3)))
+    model = b.build(b.conv(b.op("TRANSPOSE", [total, [2, 3, 1, 0]], b.like(x, (1, 3, 8, 8))), 8))
+    assert "On the CPU: 1 x ADD" in lateen(lateen.file(model), "--verify").stdout
+
+
 class Repeated:
     """One stored table that a list refers to again and again."""
 

@@ -54,6 +54,14 @@ DataType dataTypeOf(int8_t stored) {
   return DataType::Opaque;
 }
 
+// The runtimes ignore bytes beyond a tensor's shape, and nothing later should take them for elements.
+void dropSurplusData(Graph& graph) {
+  for (Tensor& tensor : graph.tensors) {
+    if (tensor.data.empty() || tensor.isSparse || tensor.type == DataType::Opaque) continue;
+    tensor.data = tensor.data.slice(0, static_cast<size_t>(tensor.bytes()));
+  }
+}
+
 class TfliteReader {
  public:
   explicit TfliteReader(const SharedBytes& file)
@@ -68,6 +76,7 @@ class TfliteReader {
     readMetadata(model);
     checkSignatures(model);
     validateModel(model);
+    std::ranges::for_each(model.subgraphs, dropSurplusData);
     return model;
   }
 
