@@ -13,6 +13,7 @@ from scripts.models.peers import PeerError
 from scripts.models.tosa_layers import random_graph
 from scripts.random_graphs.networks import random_model
 from scripts.register_uses.uses import uses_of
+from scripts.register_uses.witnesses import witnesses
 
 type Target = tuple[str, str, str]  # accelerator, memory mode and goal
 
@@ -56,7 +57,8 @@ def uses_by_lateen(program: Path, model: Path, target: Target) -> set[str]:
 
 def generate(folder: Path, count: int) -> list[Path]:
     folder.mkdir(parents=True, exist_ok=True)
-    models = {folder / f"random_{seed}.tflite": random_model(seed, 100) for seed in range(count)}
+    models = {folder / name: model for name, model in witnesses().items()}
+    models |= {folder / f"random_{seed}.tflite": random_model(seed, 100) for seed in range(count)}
     models |= {folder / f"random_tosa_{seed}.tosa": random_graph(seed)[1] for seed in range(count)}
     for path, model in models.items():
         path.write_bytes(model)

@@ -106,7 +106,7 @@ class Operation:
         yield f"{self.name}: {self.width('IFM')} bits in {size} accumulators"
         if r["IFM_UPSCALE"]:
             yield f"{self.name}: upscaling by {('', 'repeats', 'zeros')[r['IFM_UPSCALE']]}"
-        if bits(r["KERNEL_STRIDE"], 3, 2):
+        if bits(r["KERNEL_STRIDE"], 3, 2) and "resize" not in self.name:
             yield f"{self.name}: dilation"
         if self.is_u85:
             yield f"{self.name}: micro-block {bits(r['ACC_FORMAT'], 8, 3)}, from {self.width('IFM')} bits"

@@ -142,8 +142,8 @@ const Board& findBoard(std::string_view name) {
 }
 
 std::string_view defaultSystemConfig(NpuFamily family) {
-  if (family == NpuFamily::U85) return "Ethos_U85_SYS_DRAM_Mid";
-  return family == NpuFamily::U55 ? "Ethos_U55_High_End_Embedded" : "Ethos_U65_Client_Server";
+  constexpr std::array kByFamily{"Ethos_U55_High_End_Embedded", "Ethos_U65_Client_Server", "Ethos_U85_SYS_DRAM_Mid"};
+  return kByFamily.at(static_cast<size_t>(family));
 }
 
 std::string_view defaultMemoryMode(NpuFamily family) {

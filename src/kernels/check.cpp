@@ -92,6 +92,9 @@ class KernelCheck {
     if (needsWideOutput || is(KernelKind::ShiftRight) || is(KernelKind::Divide)) {
       expect(k.input.type == DataType::Int32, "the input has 32 bits");
     }
+    if (byteSize(k.input.type) == 4 || (byteSize(k.output.type) == 4 && k.activation == ActivationKind::None)) {
+      expect(k.scale.multiplier == 1 && k.operands == OperandScaling{}, "32-bit elements are only shifted");
+    }
     checkScale(k.operands.a);
     if (k.operands.mode == OperandScaling::Mode::Factors) {
       expect(k.operands.a.multiplier <= UINT16_MAX && k.operands.factorB <= UINT16_MAX, "the factors have 16 bits");

@@ -196,6 +196,7 @@ std::optional<PricedTiling> searchBlocks(const System& system, const Kernel& ker
   std::optional<PricedTiling> best;
   for (const bool roomy : {true, false}) {
     for (const MicroBlock& micro : geometryOf(accelerator).microBlocks) {
+      if (load.work == Work::MatMul && micro.shape.h > 1) continue;  // it has one row
       Traversal traversal = Traversal::of(portion.form);
       if (!kernel.weights) traversal.deep = micro.shape.c > Traversal().microDepth(accelerator);
       if (micro.shape.c != traversal.microDepth(accelerator) || !suitsMicroBlock(accelerator, kernel, traversal))

@@ -1,0 +1,85 @@
+"""Small models that lead Vela to uses of registers which ordinary models don't."""
+
+import itertools
+from collections.abc import Iterator
+
+import numpy as np
+
+from scripts.models.builder import ModelBuilder, Tensor
+from scripts.models.tosa_builder import TosaBuilder
+
+SHAPE = (1, 6, 8, 16)
+BITS = {"int8": 8, "int16": 16, "int32": 32}
+FIRST_OPERATORS = ["ADD", "SUB", "MUL", "MAXIMUM", "CONV_2D", "MAX_POOL_2D", "AVERAGE_POOL_2D", "REDUCE_MIN"]
+FIRST_OPERATORS += ["RESIZE_BILINEAR", "BATCH_MATMUL"]
+SECOND_OPERATORS = ["EXP", "TANH", "LOGISTIC", "ADD", "REVERSE_V2"]
+
+
+def first_operator(b: ModelBuilder, operator: str, x: Tensor) -> Tensor:
+    if operator == "CONV_2D":
+        return b.conv(x, 16)
+    if "POOL" in operator:
+        return b.pool(operator, x, 3, 1, "SAME")
+    if operator == "REDUCE_MIN":
+        return b.op(operator, [x, b.constant([2], "int32")], b.like(x, (1, 6, 1, 16)), keepDims=True)
+    if operator == "RESIZE_BILINEAR":
+        return b.op(operator, [x, b.constant([12, 16], "int32")], b.like(x, (1, 12, 16, 16)))
+    if operator == "BATCH_MATMUL":
+        return b.op(operator, [x, b.input((1, 6, 16, 16), x.dtype, x.scale, 0)], b.like(x))
+    return b.op(operator, [x, b.input(SHAPE, x.dtype, x.scale, 0)], b.like(x))
+
+
+def second_operator(b: ModelBuilder, operator: str, x: Tensor) -> Tensor:
+    if operator == "ADD":
+        return b.op(operator, [x, b.input(x.shape, x.dtype)], b.like(x))
+    if operator == "REVERSE_V2":
+        return b.op(operator, [x, b.constant([2], "int32")], b.like(x))
+    return b.op(operator, [x], b.like(x, scale=2 ** (1 - BITS[x.dtype]), zero_point=0))
+
+
+def tflite_witnesses() -> Iterator[tuple[str, bytes]]:
+    for zero_point in (-7, 32767):
+        b = ModelBuilder()
+        x = b.input(SHAPE, "int16", 0.01, zero_point)
+        yield f"int16_zero_point_{zero_point}", b.build(b.op("QUANTIZE", [x], b.like(x, scale=0.03)))
+    for dtype, first, second in itertools.product(("int8", "int16"), FIRST_OPERATORS, SECOND_OPERATORS):
+        b = ModelBuilder()
+        y = second_operator(b, second, first_operator(b, first, b.input(SHAPE, dtype, 1 / 12288, 0)))
+        yield f"{first}_{second}_{dtype}".lower(), b.build(y)
+
+
+def tosa_witnesses() -> Iterator[tuple[str, bytes]]:
+    for source in ("int8", "int16"):
+        sums = "int32" if source == "int8" else "int48"
+        for result in BITS:
+            for name, weights in (("CONV2D", (16, 1, 1, 16)), ("DEPTHWISE_CONV2D", (1, 1, 16, 1))):
+                b = TosaBuilder()
+                operands = [b.input(SHAPE, source), b.constant(b.random.integers(-9, 9, weights), "int8")]
+                operands += [b.constant(np.ones(16, int), sums), b.constant([0], source), b.constant([0], "int8")]
+                window = {"stride": [1, 1], "dilation": [1, 1], "pad": [0] * 4, "acc_type": sums.upper()}
+                y = b.op(name, operands, SHAPE, sums, **window)
+                yield f"{name}_{source}_to_{result}".lower(), b.build(b.rescale(y, result, 0.03))
+    for source in BITS:
+        for result in BITS:
+            for name in ("ADD", "SUB", "MUL", "REDUCE_SUM"):
+                b = TosaBuilder()
+                x, y = b.input(SHAPE, source), b.input(SHAPE, source)
+                if source != "int32" and name != "MUL":
+                    x, y = b.rescale(x, "int32", 1), b.rescale(y, "int32", 1)
+                if name == "REDUCE_SUM":
+                    outputs = [b.reduce(name, x, 3), y]
+                else:
+                    outputs = [b.mul(x, y) if name == "MUL" else b.elementwise(name, x, y)]
+                outputs[0] = b.rescale(outputs[0], result, 0.25)
+                yield f"{name}_{source}_to_{result}".lower(), b.build(*outputs)
+    b = TosaBuilder()
+    x = b.input(SHAPE, "int32")
+    shifted = b.elementwise("ARITHMETIC_RIGHT_SHIFT", b.scalar(1 << 20, x), b.elementwise("ABS", x), round=True)
+    yield "number_shifted_by_abs", b.build(shifted)
+
+
+def witnesses() -> dict[str, bytes]:
+    """By file name."""
+    return {f"{name}.tflite": model for name, model in tflite_witnesses()} | {
+        f"{name}.tosa": model for name, model in tosa_witnesses()
+    }
