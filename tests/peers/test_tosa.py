@@ -115,6 +115,12 @@ def test_unsigned_rescales_argmax_gather_and_identity(assert_tosa):
         b.op("ARGMAX", [x], (2, 9), "int32", axis=1),
         b.op("ARGMAX", [wide], (2, 30), "int32", axis=2),
         b.op("GATHER", [b.reshape(x, (1, 60, 9)), b.constant([[3, 59, 3]], "int32")], (1, 3, 9), "int8"),
+        b.op(
+            "ROW_GATHER",
+            [b.reshape(x, (1, 60, 9)), b.constant([[56, 7]], "int32"), b.constant([4], "int32")],
+            (1, 8, 9),
+            "int8",
+        ),
         b.elementwise("IDENTITY", x),
     ]
     assert_tosa(b, b.build(*outputs))

@@ -71,6 +71,25 @@ void gather(Operands& o) {
   o.become(OpKind::Gather, {o.id(0), o.id(1)}, AxisAttributes{.axis = 1, .batchDimensions = 1});
 }
 
+// Each index starts a run of rows.
+void rowGather(Operands& o) {
+  expectMovable(o, 3);
+  const Shape values = o.input(0).shape;
+  const Shape starts = o.input(1).shape;
+  const int32_t rows = o.parameter(2);
+  o.expectShapes(values.size() == 3 && starts.size() == 2 && values[0] == starts[0] && rows > 0 &&
+                 int64_t{starts[1]} * rows <= INT32_MAX &&
+                 o.output().shape == Shape{values[0], starts[1] * rows, values[2]});
+  expect(values[0] == 1, Cause::Operator, "it has a batch of {}, not 1", values[0]);
+  std::vector<int32_t> indices;
+  for (const int32_t start : o.parameters(1, starts[1])) {
+    expect(start >= 0 && start <= values[1] - rows, Cause::Malformed, "it takes {} of {} rows from {} on", rows,
+           values[1], start);
+    for (int32_t row = 0; row < rows; ++row) indices.push_back(start + row);
+  }
+  o.become(OpKind::Gather, {o.id(0), o.addConstant({starts[1] * rows}, indices)}, AxisAttributes{.axis = 1});
+}
+
 void pad(Operands& o) {
   expectMovable(o, 3);
   o.expectTypes(o.input(2).type == o.output().type);
@@ -140,6 +159,7 @@ bool translateMovement(Operands& o) {
     case Op_REDUCE_MIN: reduction(o, OpKind::TosaReduceMin, {Int8, Int16, Int32}); return true;
     case Op_REDUCE_SUM: reduction(o, OpKind::TosaReduceSum, {Int32}); return true;
     case Op_REVERSE: reverse(o); return true;
+    case Op_ROW_GATHER: rowGather(o); return true;
     case Op_SLICE: slice(o); return true;
     case Op_TILE: tile(o); return true;
     case Op_TRANSPOSE: transpose(o); return true;
