@@ -66,6 +66,16 @@ def test_allocators_trade_memory_for_plainness(lateen, assert_exact):
     assert linear == 5 * 16 * 16 * 8 + 8 * 8 * 8
 
 
+def test_show_cpu_operations_lists_them_all(lateen):
+    b = ModelBuilder()
+    x = b.input((1, 8))
+    for _ in range(23):
+        x = b.op("L2_NORMALIZATION", [x], b.like(x, scale=1 / 128, zero_point=0))
+    source = lateen.file(b.build(x))
+    assert "#22" not in lateen(source).stdout
+    assert "#22" in lateen(source, "--show-cpu-operations").stdout
+
+
 def test_cpu_tensors_are_aligned(assert_exact):
     flags = ("--ignore-ops", "max_pool_2d", "--cpu-tensor-alignment", 4096)
     model = unpack(assert_exact(chain(), *flags, cpu=["MAX_POOL_2D"]).read_bytes())
