@@ -1,5 +1,7 @@
 #include "api/own_output.h"
 
+#include <algorithm>
+
 #include "formats/tflite/reader.h"
 #include "graph/limits.h"
 #include "report/text.h"
@@ -25,9 +27,12 @@ Verification verifyOwnOutput(const Model& source, const Model& compiled, const R
   if (progress) verifyOptions.progress = [&](double fraction) { progress("verify", fraction); };
   Verification verification = verifyModel(source, compiled, verifyOptions);
   if (verification.passed) return verification;
-  if (verifyOptions.tolerance > 0 && verification.hazards.empty() && verification.faults.empty()) {
+  const bool mayDiffer =
+      !std::ranges::all_of(report.operators, [](const OperatorReport& op) { return op.inexactReason.empty(); });
+  if (mayDiffer && verification.hazards.empty() && verification.faults.empty()) {
     failInput(
-        "{}The model has operators that the NPU rounds differently, and later layers can magnify that. Add --exact.",
+        "{}The model has operators that the NPU rounds or saturates differently, and later layers can magnify that. "
+        "Add --exact.",
         renderText(verification));
   }
   failInternal("the compiled model does not match the original:\n{}", renderText(verification));

@@ -70,7 +70,7 @@ void describeModel(const Graph& source, const Graph& simplified, const Lowered& 
   }
   for (const Inexactness& inexact : lowered.inexact) {
     OperatorReport& op = report.operators.at(inexact.source.index);
-    op.errorBound = inexact.bound;
+    op.errorBound = std::max(op.errorBound, inexact.bound);
     op.inexactReason = inexact.reason;
   }
   for (const OperatorReport& op : report.operators) report.macs += op.site == Site::Npu ? op.macs : 0;

@@ -72,7 +72,8 @@ class Builder {
   Value withAdjacentChannels(const Value& value);  // and only positive strides, as a kernel's input needs
   Value reshape(const Value& value, const Shape& shape);
 
-  // Records that the current operator may be off by `bound`. Not allowed under `exact`.
+  // Records that the current operator may be off by `bound`, or with 0, that it differs only where TFLite overflows.
+  // Not allowed under `exact`.
   void noteInexact(int bound, std::string reason);
 
   // For the driver of the lowerings.

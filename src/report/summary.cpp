@@ -117,9 +117,9 @@ std::vector<std::string> describeInexactOperators(const Report& report) {
   std::vector<std::string> lines;
   for (size_t index = 0; index < report.operators.size(); ++index) {
     const OperatorReport& op = report.operators[index];
-    if (op.errorBound == 0) continue;
-    lines.push_back(
-        formatText("#{} {} {}: within {}; {}", index, op.type, shortName(op.name), op.errorBound, op.inexactReason));
+    if (op.inexactReason.empty()) continue;
+    const std::string bound = op.errorBound > 0 ? formatText("within {}; ", op.errorBound) : "";
+    lines.push_back(formatText("#{} {} {}: {}{}", index, op.type, shortName(op.name), bound, op.inexactReason));
   }
   return lines;
 }

@@ -41,7 +41,7 @@ struct CpuGroup {
 std::vector<CpuGroup> groupCpuOperators(const Report& report);
 
 inline constexpr std::string_view kInexactAdvice =
-    "These may differ from the reference by a rounding step. --exact avoids that, at some cost:";
+    "These may differ from the reference. --exact avoids that, at some cost:";
 std::vector<std::string> describeInexactOperators(const Report& report);
 
 }  // namespace lateen

@@ -158,7 +158,7 @@ class LstmLowering {
       const FilterOperands operands{&source, &matrix, hasBias ? &operand(kGateBiases + index) : nullptr, &gate,
                                     rescaling};
       std::ranges::copy(operands.weightValues(), std::back_inserter(weights.values));
-      std::ranges::copy(operands.records(), std::back_inserter(kernel.channels));
+      std::ranges::copy(operands.records(builder_), std::back_inserter(kernel.channels));
     }
     kernel.weights = std::make_shared<const Weights>(std::move(weights));
     return kernel;

@@ -82,7 +82,7 @@ void lowerFullyConnected(Builder& builder, const Operator& op) {
           kWindowOperands, "weights of {} lead from {} to {}", toString(weights->shape), toString(input->shape),
           toString(output->shape));
 
-  std::vector<ChannelScale> records = operands.records();
+  std::vector<ChannelScale> records = operands.records(builder);
   Kernel kernel{.rounding = operands.rescaling.rounding()};
   if (output->type == DataType::UInt8) {
     require(weights->quantization.perTensor(), kConstantFilter, "uint8 weights have several scales");

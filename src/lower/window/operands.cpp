@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/integers.h"
+#include "lower/pointwise/operands.h"
 #include "lower/window/sliding.h"
 
 namespace lateen {
@@ -24,6 +25,29 @@ int32_t paddingBefore(PaddingMode mode, int32_t inputs, int32_t outputs, int32_t
   require(outputs == expected && span + stride < kMaxWindowSpan, kWindowOperands,
           "{} positions give {} outputs, not {}", inputs, expected, outputs);
   return static_cast<int32_t>(std::max<int64_t>(span - inputs, 0) / 2);
+}
+
+// TFLite shifts a sum up before it multiplies, where the factor is above 1.
+bool canOverflow(int64_t largestSum, Scale scale) {
+  return scale.multiplier != 0 && largestSum > (INT32_MAX >> std::max(0, 31 - scale.shift));
+}
+
+void checkSums(Builder& builder, const FilterOperands& operands, const std::vector<ChannelScale>& records) {
+  const int64_t reach = pointwise::reachOf(*operands.input);
+  const auto terms = static_cast<size_t>(operands.weights->elements()) / records.size();
+  std::vector<int16_t> values;
+  for (size_t channel = 0; channel < records.size(); ++channel) {
+    const auto& [bias, scale] = records[channel];
+    if (!canOverflow(std::abs(bias) + (reach * UINT8_MAX * static_cast<int64_t>(terms)), scale)) continue;
+    if (values.empty()) values = operands.weightValues();
+    int64_t largest = std::max(bias, -bias - 1);  // the range reaches one further below zero
+    for (size_t term = 0; term < terms; ++term) {
+      largest +=
+          reach *
+          std::abs(values[operands.outputAxis == 0 ? (channel * terms) + term : (term * records.size()) + channel]);
+    }
+    if (canOverflow(largest, scale)) return checkForOverflow(builder, largest, scale);
+  }
 }
 
 }  // namespace
@@ -136,6 +160,14 @@ double sumFactor(const Tensor& input, float weightScale, const Tensor& output) {
   return double{input.quantization.scale()} * weightScale / output.quantization.scale();
 }
 
+void checkForOverflow(Builder& builder, int64_t largestSum, Scale scale) {
+  if (!canOverflow(largestSum, scale)) return;
+  require(!builder.options().exact, kExactSums, "a sum may reach {}, and is scaled by about 2^{}", largestSum,
+          31 - scale.shift);
+  builder.noteInexact(
+      0, "some inputs overflow TFLite's 32-bit arithmetic, which then wraps around where the NPU does not");
+}
+
 Scale Rescaling::scale(double factor) const {
   const Scale full = hardwareScale(quantizeMultiplier(factor));
   if (!isWide) return full;
@@ -168,7 +200,7 @@ std::vector<int64_t> FilterOperands::biasValues() const {
   return bias->integers();
 }
 
-std::vector<ChannelScale> FilterOperands::records() const {
+std::vector<ChannelScale> FilterOperands::records(Builder& builder) const {
   for (const Tensor* tensor : {input, output}) {
     require(tensor->quantization.perTensor(), kWindowTypes, "'{}' has no scale", tensor->name);
   }
@@ -183,6 +215,7 @@ std::vector<ChannelScale> FilterOperands::records() const {
     require(scale == 0 || isUsableScale(scale), kConstantFilter, "a scale of the weights is {}", scale);
     result.push_back({biases[channel], rescaling.scale(sumFactor(*input, scale, *output))});
   }
+  if (!rescaling.isWide && weights->isConstant()) checkSums(builder, *this, result);
   return result;
 }
 
@@ -203,7 +236,7 @@ FilterOperands filterOperands(const Builder& builder, const Operator& op, size_t
 
 std::vector<const Rule*> filterRules(const std::vector<const Rule*>& others) {
   std::vector<const Rule*> rules =
-      layerRules({&kWindowOperands, &kWindowTypes, &kConstantFilter, &kLayerScale, &kWindowActivation});
+      layerRules({&kWindowOperands, &kWindowTypes, &kConstantFilter, &kLayerScale, &kExactSums, &kWindowActivation});
   rules.insert(rules.end(), others.begin(), others.end());
   return rules;
 }

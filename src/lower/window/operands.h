@@ -27,6 +27,10 @@ inline constexpr Rule kWindowActivation{"window-activation", "A fused activation
 inline constexpr Rule kConstantAxes{"constant-axes", "The axes are constant, and within the input's rank.",
                                     "Give the axes as a constant."};
 
+inline constexpr Rule kExactSums{
+    "exact-sums", "Under --exact, no input can overflow TFLite's 32-bit sums or their rescaling.",
+    "Quantise again with representative data, or leave out --exact: the NPU saturates where TFLite wraps around."};
+
 // Requires the first `inputs` inputs, and one output.
 void requireOperands(const Operator& op, size_t inputs);
 void requireQuantized(const Tensor& tensor);
@@ -50,6 +54,9 @@ bool readThroughPad(Builder& builder, TensorId id, Layer& layer);
 double sumFactor(const Tensor& input, float weightScale, const Tensor& output);
 Scale hardwareScale(QuantizedMultiplier factor);
 
+// Notes that TFLite can overflow on a sum of that magnitude, if it can; under `exact` that fails kExactSums.
+void checkForOverflow(Builder& builder, int64_t largestSum, Scale scale);
+
 // How TFLite applies that factor: to the 64-bit sums of int16 with a 15-bit multiplier, rounding once.
 struct Rescaling {
   bool isWide = false;
@@ -71,7 +78,7 @@ struct FilterOperands {
   // Less the zero point, in the tensor's own order.
   [[nodiscard]] std::vector<int16_t> weightValues() const;
   [[nodiscard]] std::vector<int64_t> biasValues() const;
-  [[nodiscard]] std::vector<ChannelScale> records() const;
+  [[nodiscard]] std::vector<ChannelScale> records(Builder& builder) const;
 };
 FilterOperands filterOperands(const Builder& builder, const Operator& op, size_t inputIndex, size_t biasIndex);
 

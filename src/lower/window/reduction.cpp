@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "lower/pointwise/operands.h"
 #include "lower/window/extreme.h"
 #include "lower/window/families.h"
 #include "lower/window/operands.h"
@@ -44,6 +45,7 @@ void lowerSumOrMean(Builder& builder, const Operator& op) {
       quantizeMultiplier(inputScale / builder.tensor(op.outputs[0]).quantization.scale());
   Kernel prototype;
   prototype.scale = hardwareScale(op.kind == OpKind::Mean ? dividedFactor(factor, reduction.count) : factor);
+  checkForOverflow(builder, reduction.count * pointwise::reachOf(builder.tensor(op.inputs[0])), prototype.scale);
   addSum(builder, prototype, builder.value(op.inputs[0]), reduction.reduced, builder.result(op.outputs[0]));
 }
 
@@ -80,11 +82,11 @@ void lowerArgExtreme(Builder& builder, const Operator& op) {
 }  // namespace
 
 std::vector<Lowering> reductionLowerings() {
-  const auto rulesWith = [](const Rule& rule) {
-    return layerRules({&kWindowOperands, &kWindowTypes, &kConstantAxes, &kReductionSize, &rule});
+  const auto rulesWith = [](const auto&... rules) {
+    return layerRules({&kWindowOperands, &kWindowTypes, &kConstantAxes, &kReductionSize, &rules...});
   };
-  return {{OpKind::Mean, "MEAN", lowerSumOrMean, rulesWith(kLayerScale), "Over any axes."},
-          {OpKind::Sum, "SUM", lowerSumOrMean, rulesWith(kLayerScale), "Over any axes."},
+  return {{OpKind::Mean, "MEAN", lowerSumOrMean, rulesWith(kLayerScale, kExactSums), "Over any axes."},
+          {OpKind::Sum, "SUM", lowerSumOrMean, rulesWith(kLayerScale, kExactSums), "Over any axes."},
           {OpKind::ReduceMax, "REDUCE_MAX", lowerReduceExtreme, rulesWith(kExtremeScale), "Over any axes."},
           {OpKind::ReduceMin, "REDUCE_MIN", lowerReduceExtreme, rulesWith(kExtremeScale), "Over any axes."},
           {OpKind::ArgMax, "ARG_MAX", lowerArgExtreme, rulesWith(kIndexType), "Over any axis."},
