@@ -3,12 +3,14 @@
 import itertools
 import os
 import subprocess
+import zlib
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from scripts.models import peers
+from scripts.models import peers, vela
 from scripts.models.builder import operator_names
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -100,18 +102,27 @@ def assert_exact(lateen):
     """Compiles a model with the flags, and demands that simulator, reference and peer agree, with no hazard.
 
     `cpu` lists the operators that must stay on the CPU, in any order; None allows any. `peer=None` leaves the peer out.
-    Gives the compiled file's path.
+    Gives the compiled file's path. If the flags name no accelerator, it also checks a U85, whose size goes by the model,
+    and which may leave fewer operators on the CPU.
     """
+
+    def on_cpu(compiled):
+        return Counter(name for name in operator_names(compiled.read_bytes()) if name != "ethos-u")
 
     def check(model, *flags, cpu=(), tolerance=0, inputs=None, runs=2, peer=peers.run_peer):
         source = lateen.file(model)
         compiled = lateen.compile(source, *flags)
         if cpu is not None:
-            assert sorted(name for name in operator_names(compiled.read_bytes()) if name != "ethos-u") == sorted(cpu)
+            assert on_cpu(compiled) == Counter(cpu)
         inputs = inputs or peers.random_inputs(source.read_bytes(), runs=runs)
         expected, _ = lateen.verify(source, compiled, inputs, "--tolerance", tolerance)
         if peer:
             assert_same_outputs(expected, peer(source.read_bytes(), inputs))
+        if not any(str(flag).startswith(("--accelerator-config", "--board")) for flag in flags):
+            u85 = vela.U85_ACCELERATORS[zlib.crc32(source.read_bytes()) % len(vela.U85_ACCELERATORS)]
+            other = lateen.compile(source, *flags, "--accelerator-config", u85)
+            assert on_cpu(other) <= on_cpu(compiled)
+            lateen.verify(source, other, inputs, "--tolerance", tolerance)
         return compiled
 
     return check

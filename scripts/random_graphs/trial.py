@@ -40,6 +40,7 @@ OPTIMISATIONS = (
     "reuse-memory",
     "chain",
     "weight-formats",
+    "hold-variables",
 )
 
 

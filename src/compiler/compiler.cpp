@@ -15,6 +15,7 @@
 #include "kernels/text.h"
 #include "link/link.h"
 #include "lower/lower_graph.h"
+#include "passes/hold_variables.h"
 #include "passes/simplify.h"
 #include "schedule/reorder.h"
 #include "schedule/schedule.h"
@@ -24,9 +25,12 @@ namespace lateen {
 namespace {
 
 // The CPU can only run an operator as the file gives it. If a rewritten one ends up there, its type is not rewritten.
-std::pair<Graph, Lowered> simplifyAndLower(const Graph& source, const CompilerOptions& options) {
+std::pair<Graph, Lowered> simplifyAndLower(const Model& model, const CompilerOptions& options) {
+  const Graph& source = model.subgraphs.at(0);
+  const bool holds = options.optimisations.has(Optimisation::HoldVariables);
+  const bool masks = hasKernel(options.system.accelerator, KernelKind::Xor);
   for (std::vector<std::string> pinned = options.cpuOperatorTypes;;) {
-    Graph graph = simplify(source, options.optimisations, pinned);
+    Graph graph = simplify(holds ? holdVariables(model, masks, pinned) : source, options.optimisations, pinned);
     Lowered lowered =
         lowerGraph(graph, {options.system.accelerator, options.exact, options.optimisations}, options.cpuOperatorTypes);
     const size_t pinnedBefore = pinned.size();
@@ -86,7 +90,7 @@ Compilation compileModel(const Model& model, const CompilerOptions& options) {
   const std::unique_ptr<Target> target = makeTarget(system);
 
   announce("Lowering operators", 0);
-  auto [graph, lowered] = simplifyAndLower(model.subgraphs.at(0), options);
+  auto [graph, lowered] = simplifyAndLower(model, options);
   if (model.format == ModelFormat::Tosa) failOnRejections(graph, lowered.rejections);
   std::vector<KernelGraph> variants = variantsOf(graph, std::move(lowered.kernels), options);
   for (KernelGraph& variant : variants) target->legalise(variant, optimisations);

@@ -12,7 +12,9 @@ bool mayRequestScratch(OpKind kind) {
 }  // namespace
 
 void holdStateToTheEnd(KernelGraph& kernels, const Graph& graph) {
-  if (std::ranges::none_of(kernels.buffers, &Buffer::isState)) return;
+  if (std::ranges::none_of(kernels.buffers,
+                           [](const Buffer& buffer) { return buffer.isState && buffer.tensor.valid(); }))
+    return;
   bool isExposed = false;
   for (const Stage& stage : kernels.stages) {
     isExposed = stage.cpuOperator.valid() && (isExposed || mayRequestScratch(graph.operators[stage.cpuOperator].kind));

@@ -181,6 +181,7 @@ enum class OpKind : int32_t {
   TosaReduceSum,
   TosaRescalePerChannel,
   TosaResize,
+  TosaScatter,
   TosaTransposeConvolution,
   // The rest are elementwise.
   TosaAbs,

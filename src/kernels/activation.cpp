@@ -58,7 +58,8 @@ void moveClampIntoTable(Kernel& kernel) {
 
 bool canAppendActivation(const Kernel& kernel, const Kernel& copy) {
   const DataType type = kernel.output.type;
-  if (type != copy.input.type || type != copy.output.type || byteSize(type) == 4 || kernel.isIndexed()) return false;
+  if (type != copy.input.type || type != copy.output.type || byteSize(type) == 4 || kernel.isIndexed() || kernel.wraps)
+    return false;
   if (byteSize(type) == 1) return true;
   if (kernel.activation != ActivationKind::None) return false;
   return copy.activation == ActivationKind::None || (copy.activation == ActivationKind::Table && !clamps(kernel));

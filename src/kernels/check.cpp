@@ -44,8 +44,9 @@ class KernelCheck {
 
   void checkView(const View& view) const {
     expect(view.valid(), "the operand has a buffer");
-    const bool holdsIndices = is(KernelKind::ArgMax) && &view == &kernel_.output && view.type == DataType::Int64;
-    expect((view.type >= DataType::Int8 && view.type <= DataType::Int32) || holdsIndices,
+    const bool mayBeLong =
+        &view == &kernel_.output && (is(KernelKind::ArgMax) || is(KernelKind::MatMul) || kernel_.weights);
+    expect((view.type >= DataType::Int8 && view.type <= DataType::Int32) || (mayBeLong && view.type == DataType::Int64),
            "the elements are 8, 16 or 32-bit integers");
     for (const int32_t extent : {view.shape.h, view.shape.w, view.shape.c}) {
       expect(within(extent, 1, kMaxMapExtent), "each extent is from 1 to 65536");
@@ -87,15 +88,16 @@ class KernelCheck {
       expect(k.input.type == k.output.type || k.activation == ActivationKind::WideTable, "a copy keeps the type");
       expect(k.input.type != DataType::Int32 || k.input.shape.c <= kMaxCopyDepth, "the copy fits as half words");
     }
-    const bool needsWideOutput = is(KernelKind::ShiftLeft) || is(KernelKind::CountLeadingZeros);
+    const bool needsWideOutput = (is(KernelKind::ShiftLeft) && !k.wraps) || is(KernelKind::CountLeadingZeros);
     if (needsWideOutput) expect(k.output.type == DataType::Int32, "the output has 32 bits");
-    if (needsWideOutput || is(KernelKind::ShiftRight) || is(KernelKind::Divide)) {
+    if (needsWideOutput || is(KernelKind::Divide)) {
       expect(k.input.type == DataType::Int32, "the input has 32 bits");
     }
     if (byteSize(k.input.type) == 4 || (byteSize(k.output.type) == 4 && k.activation == ActivationKind::None)) {
       expect(k.scale.multiplier == 1 && k.operands == OperandScaling{}, "32-bit elements are only shifted");
     }
     checkScale(k.operands.a);
+    checkScale(k.operands.b);
     if (k.operands.mode == OperandScaling::Mode::Factors) {
       expect(k.operands.a.multiplier <= UINT16_MAX && k.operands.factorB <= UINT16_MAX, "the factors have 16 bits");
     }
@@ -170,7 +172,8 @@ class KernelCheck {
       expect(kernel_.rounding == Rounding::Truncate, "an arg-max drops the value that lies below its index");
     }
     expect(!kernel_.input2.valid() && !kernel_.scalar, "there is one operand");
-    expect(is(KernelKind::ReduceSum) || kernel_.input.type != DataType::Int32, "the input has at most 16 bits");
+    const bool takesWords = is(KernelKind::ReduceSum) || is(KernelKind::MaxPool) || is(KernelKind::MinPool);
+    expect(takesWords || kernel_.input.type != DataType::Int32, "the input has at most 16 bits");
   }
 
   void checkDepths() const {
@@ -198,6 +201,8 @@ class KernelCheck {
     const int size = byteSize(kernel_.output.type);
     const size_t bytes = kernel_.table.size();
     expect(kernel_.clampMin <= kernel_.clampMax, "the clamp leaves a value");
+    expect(!kernel_.wraps || (!clamps(kernel_) && bytes == 0 && kernel_.kind > KernelKind::Copy),
+           "only plain arithmetic wraps");
     switch (kernel_.activation) {
       case ActivationKind::None: expect(bytes == 0, "there is no table"); break;
       case ActivationKind::Table:
@@ -205,6 +210,7 @@ class KernelCheck {
         expect(!clamps(kernel_), "no clamp comes before a table");
         break;
       case ActivationKind::WideTable: expect(size == 4 && bytes == 1024, "the table suits the output"); break;
+      case ActivationKind::WideInterpolation: expect(size == 4 && bytes == 2048, "the table suits the output"); break;
       case ActivationKind::Tanh:
       case ActivationKind::Sigmoid: expect(size == 2, "the output has 16 bits"); break;
     }

@@ -157,13 +157,15 @@ struct ChannelScale {
 // How Add and Sub weigh their operands A and B.
 struct OperandScaling {
   enum class Mode : uint8_t {
-    Factors,   // A * a.multiplier and B * factorB, both of 16 bits
-    RescaleA,  // A is shifted up (by 20 bits, or 15 for int16) and scaled by `a`; B is shifted up by one bit less
-    RescaleB,  // the reverse, still with `a`
+    Factors,      // A * a.multiplier and B * factorB, both of 16 bits
+    RescaleA,     // A is shifted up (by 20 bits, or 15 for int16) and scaled by `a`; B is shifted up by one bit less
+    RescaleB,     // the reverse, still with `a`
+    RescaleBoth,  // of a comparison: each is shifted up by 8 bits, and scaled by `a` or `b`
   };
   Mode mode = Mode::Factors;
-  Scale a;  // as the register holds it: for the two rescaling modes, the shift is less by that 20 or 15
+  Scale a;  // as the register holds it: for the rescaling modes, the shift is less by that 20, 15 or 8
   uint32_t factorB = 1;
+  Scale b;
 
   auto operator<=>(const OperandScaling&) const = default;
 };
@@ -174,6 +176,7 @@ enum class ActivationKind : uint8_t {
   WideTable,  // the result is clipped to int8, which picks one of 256 words for a 32-bit output
   Tanh,       // built in, for int16
   Sigmoid,
+  WideInterpolation,  // an int16 Table whose 32-bit result keeps its seven fractional bits
 };
 
 struct Kernel {
@@ -197,6 +200,7 @@ struct Kernel {
   // After the zero point and before the table; narrowed to the output's type. A 32-bit output is not clamped.
   int32_t clampMin = INT32_MIN;
   int32_t clampMax = INT32_MAX;
+  bool wraps = false;  // nothing clamps or saturates: the output takes the result's low bits
   ActivationKind activation = ActivationKind::None;
   SharedBytes table;
 

@@ -38,16 +38,21 @@ std::string resizingText(const Resizing& resizing) {
 std::string arithmeticText(const Kernel& kernel) {
   std::string text = kernel.swapOperands ? " swapped" : "";
   if (const OperandScaling& operands = kernel.operands; operands != OperandScaling{}) {
-    text += formatText(" {}={}>>{},{}", enumeratorName(operands.mode, std::array{"factors", "rescale-a", "rescale-b"}),
+    text += formatText(" {}={}>>{},{}",
+                       enumeratorName(operands.mode, std::array{"factors", "rescale-a", "rescale-b", "rescale-both"}),
                        operands.a.multiplier, operands.a.shift, operands.factorB);
   }
+  if (kernel.operands.b != Scale{})
+    text += formatText(",{}>>{}", kernel.operands.b.multiplier, kernel.operands.b.shift);
+  if (kernel.wraps) text += " wraps";
   if (kernel.wideAccumulators) text += " wide";
   if (kernel.scale != Scale{}) text += formatText(" scale={}>>{}", kernel.scale.multiplier, kernel.scale.shift);
   text += enumeratorName(kernel.rounding, std::array{"", " truncate", " natural", " symmetric"});
   if (kernel.clampMin > minValue(kernel.output.type) || kernel.clampMax < maxValue(kernel.output.type)) {
     text += formatText(" clamp={}..{}", kernel.clampMin, kernel.clampMax);
   }
-  return text += enumeratorName(kernel.activation, std::array{"", " table", " wide-table", " tanh", " sigmoid"});
+  return text += enumeratorName(kernel.activation,
+                                std::array{"", " table", " wide-table", " tanh", " sigmoid", " wide-interpolation"});
 }
 
 std::string bufferListText(const std::vector<BufferId>& buffers) {

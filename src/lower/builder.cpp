@@ -100,6 +100,12 @@ Value Builder::temporary(DataType type, const Shape& shape, int32_t zeroPoint) {
   return denseValue(buffers_.add(buffer), type, shape, zeroPoint);
 }
 
+Value Builder::overwritable(DataType type, const Shape& shape) {
+  Value made = temporary(type, shape);
+  buffers_[made.buffer].isState = true;
+  return made;
+}
+
 Value Builder::constant(DataType type, const Shape& shape, const std::vector<int64_t>& elements, int32_t zeroPoint) {
   ensure(std::ssize(elements) == elementCount(shape), "a constant has as many elements as its shape");
   const size_t step = byteSize(type);
@@ -134,8 +140,7 @@ void Builder::add(Kernel kernel) {
   kernel.source = op.source;
   moveClampIntoTable(kernel);
   checkKernel(kernel, buffers_);
-  ensure(has(kernel.kind) && (kernel.window.upscale == Upscale::None || upscalesInputs(options_.accelerator)),
-         "the NPU has the kernel");
+  ensure(canRun(options_.accelerator, kernel), "the NPU has the kernel");
   const std::string excess = whatExceedsRegisters(options_.accelerator, kernel);
   require(excess.empty(), kRegisterRange, "{}", excess);
   kernels_.push_back(std::move(kernel));

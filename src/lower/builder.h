@@ -36,6 +36,7 @@ class Builder {
 
   [[nodiscard]] const LoweringOptions& options() const { return options_; }
   [[nodiscard]] bool has(KernelKind kind) const { return hasKernel(options_.accelerator, kind); }
+  [[nodiscard]] bool has(Ability ability) const { return hasAbility(options_.accelerator, ability); }
   [[nodiscard]] const Graph& graph() const { return graph_; }
   [[nodiscard]] const Uses& uses() const { return uses_; }
   [[nodiscard]] const Tensor& tensor(TensorId id) const { return graph_.tensors[id]; }
@@ -53,6 +54,8 @@ class Builder {
   // sides of an operator then cancel.
   Value resultLike(TensorId id, const Value& model);
   Value temporary(DataType type, const Shape& shape, int32_t zeroPoint = 0);
+  // A temporary whose bytes may be written more than once.
+  Value overwritable(DataType type, const Shape& shape);
   Value constant(DataType type, const Shape& shape, const std::vector<int64_t>& elements, int32_t zeroPoint = 0);
   [[nodiscard]] bool isConstant(const Value& value) const { return !buffers_[value.buffer].constant.empty(); }
   // The elements of a value that lies in a constant.

@@ -20,8 +20,8 @@ inline constexpr Rule kKernelCount{"kernel-count", "The operator takes at most 1
 
 inline constexpr Rule kRegisterRange{
     "register-range",
-    "On Ethos-U85, int16 inputs have a zero point of 0, biases of 8-bit layers fit 32 bits, and an int16 average has "
-    "at most 16384 elements or a power of two.",
+    "On Ethos-U85, int16 inputs have a zero point of 0, biases of 8-bit layers fit 32 bits, and an int16 average that "
+    "slides has at most 16384 elements or a power of two.",
     "Quantise int16 symmetrically, as TFLite's converter does, and average in two steps."};
 
 // Throws RuleViolation unless the operands meet kIntegerOperands and kPlainOperands.

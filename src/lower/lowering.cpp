@@ -14,6 +14,10 @@ void checkOperands(const Graph& graph, const Operator& op) {
   const auto check = [&](TensorId id) {
     if (!id.valid()) return;
     const Tensor& tensor = graph.tensors[id];
+    // Their own rule says more about a handle.
+    if (tensor.type == DataType::Opaque && (op.kind == OpKind::ReadVariable || op.kind == OpKind::AssignVariable) &&
+        op.hasInput(0) && id == op.inputs[0])
+      return;
     require(isInteger(tensor.type), kIntegerOperands, "'{}' is {}", tensor.name, toString(tensor.type));
     require(tensor.type != DataType::Int4 || tensor.isConstant(), kPlainOperands, "'{}' is packed int4", tensor.name);
     require(!tensor.isSparse, kPlainOperands, "'{}' is sparse", tensor.name);

@@ -36,12 +36,13 @@ float combineFloats(OpKind kind, float a, float b) {
   }
 }
 
-// The runtimes refuse to divide by zero. Random inputs can't avoid it, so here it gives zero.
+// The runtimes refuse to divide by zero. Random inputs can't avoid it, so here it counts as one.
 int64_t combineIntegers(OpKind kind, int64_t a, int64_t b) {
+  if (b == 0 && (kind == OpKind::Div || kind == OpKind::FloorDiv || kind == OpKind::FloorMod)) b = 1;
   const auto left = static_cast<uint64_t>(a);
   const auto right = static_cast<uint64_t>(b);
-  const auto quotient = [&] { return b == 0 || b == -1 ? static_cast<int64_t>(left * right) : a / b; };
-  const auto floored = [&] { return quotient() - int64_t{b != 0 && b != -1 && a % b != 0 && (a < 0) != (b < 0)}; };
+  const auto quotient = [&] { return b == -1 ? static_cast<int64_t>(left * right) : a / b; };
+  const auto floored = [&] { return quotient() - int64_t{b != -1 && a % b != 0 && (a < 0) != (b < 0)}; };
   switch (kind) {
     case OpKind::Add: return static_cast<int64_t>(left + right);
     case OpKind::BitwiseXor: return static_cast<int64_t>(left ^ right);
@@ -79,7 +80,7 @@ struct CommonScale {
 };
 
 int64_t divideQuantized(int64_t a, int64_t b, QuantizedMultiplier factor) {
-  if (b == 0) return a << 32;
+  if (b == 0) b = 1;
   const auto dividend = static_cast<int32_t>(b < 0 ? -a : a);
   const QuantizedMultiplier inverse = reciprocal(static_cast<int32_t>(std::abs(b)), 31);
   const int headroom = std::countl_zero(static_cast<uint32_t>(dividend < 0 ? (-2 * dividend) - 1 : 2 * dividend) | 1U);
@@ -166,8 +167,11 @@ void comparison(Call& call) {
     const Floats results = combine(call, call.floats(0), call.floats(1), function);
     return call.set(Integers(results.begin(), results.end()));
   }
+  // LiteRT orders int16 by the stored integers.
+  const bool ignoresScales =
+      call.input(0).type == DataType::Int16 && call.kind() != OpKind::Equal && call.kind() != OpKind::NotEqual;
   const auto operand = [&](size_t index) {
-    if (!isQuantized(call.input(index))) return call.integers(index);
+    if (ignoresScales || !isQuantized(call.input(index))) return call.integers(index);
     const QuantizedMultiplier factor = quantizeMultiplier(scaleOf(call.input(index)));
     return mapped(call.centred(index), [=](int64_t x) { return rescaleLow(x << 8, factor); });
   };

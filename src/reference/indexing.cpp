@@ -1,13 +1,13 @@
 #include "reference/call.h"
 
-// Gathers, and operators that make a tensor from a shape.
+// Gathers, scatters, and operators that make a tensor from a shape.
 namespace lateen::reference {
 namespace {
 
-// The runtimes refuse an index that is out of range. Random inputs can't avoid one, so those wrap around.
+// The runtimes refuse an index that is out of range. Random inputs can't avoid one, so those count as the nearer end.
 int64_t indexInto(const Call& call, size_t operand, int64_t index, int64_t size) {
   require(size > 0 && (!call.input(operand).isConstant() || (index >= 0 && index < size)));
-  return ((index % size) + size) % size;
+  return std::clamp<int64_t>(index, 0, size - 1);
 }
 
 void gatherAlong(Call& call, size_t source, size_t positions, AxisAttributes attributes) {
@@ -45,6 +45,43 @@ void gatherNd(Call& call) {
   pickElements(call, 0, combineOffsets({starts, steps(strides[depth - 1], 1)}, call.output().elements()));
 }
 
+void scatterNd(Call& call) {
+  const Shape& shape = call.output().shape;
+  require(call.input(0).rank() > 0 && call.input(1).type == call.output().type);
+  const size_t depth = call.input(0).shape.back();
+  require(depth > 0 && depth <= shape.size());
+  const Integers strides = denseStrides(shape);
+  const Integers indices = call.integers(0);
+  const Integers updates = call.integers(1);
+  const int64_t run = strides[depth - 1];
+  require(std::ssize(updates) == static_cast<int64_t>(indices.size() / depth) * run);
+  Integers results(static_cast<size_t>(call.output().elements()));
+  auto update = updates.begin();
+  for (size_t first = 0; first < indices.size(); first += depth) {
+    auto result = results.begin();
+    for (size_t axis = 0; axis < depth; ++axis)
+      result += indexInto(call, 0, indices[first + axis], shape[axis]) * strides[axis];
+    for (int64_t at = 0; at < run; ++at, ++result, ++update)
+      *result = call.output().type == DataType::Bool
+                    ? *result | *update
+                    : static_cast<int64_t>(static_cast<uint64_t>(*result) + static_cast<uint64_t>(*update));
+  }
+  call.set(results);
+}
+
+// The reader has checked the shapes.
+void tosaScatter(Call& call) {
+  const Shape& shape = call.output().shape;
+  const Integers indices = call.integers(1);
+  const Integers updates = call.integers(2);
+  Integers results = call.integers(0);
+  for (int64_t at = 0; at < std::ssize(indices); ++at) {
+    const int64_t row = (at / call.input(1).shape[1] * shape[1]) + indexInto(call, 1, indices[at], shape[1]);
+    std::copy_n(updates.begin() + (at * shape[2]), shape[2], results.begin() + (row * shape[2]));
+  }
+  call.set(results);
+}
+
 void range(Call& call) {
   require(call.output().type == DataType::Int32 && call.input(2).type == DataType::Int32);
   call.set(steps(call.output().elements(), call.scalar(2), static_cast<int32_t>(call.scalar(0))));
@@ -62,6 +99,8 @@ Function indexingFunction(OpKind kind) {
     case OpKind::GatherNd: return gatherNd;
     case OpKind::Range: return range;
     case OpKind::Rank: return [](Call& call) { call.set(Integers{call.input(0).rank()}); };
+    case OpKind::ScatterNd: return scatterNd;
+    case OpKind::TosaScatter: return tosaScatter;
     case OpKind::Shape:
       return [](Call& call) { call.set(Integers(call.input(0).shape.begin(), call.input(0).shape.end())); };
     case OpKind::ZerosLike: return [](Call& call) { call.setBytes(Bytes(static_cast<size_t>(call.output().bytes()))); };

@@ -12,6 +12,21 @@ bool hasKernel(const Accelerator& accelerator, KernelKind kind) {
 // Ethos-U85 has the register too, but no stream that is known to work sets it.
 bool upscalesInputs(const Accelerator& accelerator) { return accelerator.family != NpuFamily::U85; }
 
+bool hasAbility(const Accelerator& accelerator, Ability /*ability*/) { return accelerator.family == NpuFamily::U85; }
+
+bool canRun(const Accelerator& accelerator, const Kernel& kernel) {
+  const auto allows = [&](Ability ability, bool isNeeded) { return !isNeeded || hasAbility(accelerator, ability); };
+  const bool readsWords = kernel.input.type == DataType::Int32;
+  return hasKernel(accelerator, kernel.kind) &&
+         (kernel.window.upscale == Upscale::None || upscalesInputs(accelerator)) &&
+         allows(Ability::Wrapping, kernel.wraps) &&
+         allows(Ability::AnyRightShift,
+                kernel.kind == KernelKind::ShiftRight && (!readsWords || kernel.rounding == Rounding::Truncate)) &&
+         allows(Ability::WordPools, kernel.kind == KernelKind::MaxPool && readsWords) &&
+         allows(Ability::LongSums, kernel.output.type == DataType::Int64) &&
+         allows(Ability::WideInterpolation, kernel.activation == ActivationKind::WideInterpolation);
+}
+
 bool takesZeroPoint(const Accelerator& accelerator, DataType type, int32_t zeroPoint) {
   return accelerator.family == NpuFamily::U85 ? u85::takesInputZeroPoint(type, zeroPoint)
                                               : zeroPoint == 0 || byteSize(type) < 4;

@@ -9,7 +9,19 @@
 // What a lowering may ask about an NPU.
 namespace lateen {
 
+// What some NPUs can do with kinds of kernel that all have.
+enum class Ability : uint8_t {
+  Wrapping,           // Kernel::wraps
+  AnyRightShift,      // of narrow inputs too, and with Rounding::Truncate
+  WordPools,          // MaxPool and MinPool of 32 bits
+  LongSums,           // convolutions and MatMul write 64 bits
+  WideInterpolation,  // that ActivationKind
+};
+
 bool hasKernel(const Accelerator& accelerator, KernelKind kind);
+bool hasAbility(const Accelerator& accelerator, Ability ability);
+// Whether it has the kernel's kind, and every ability that the kernel needs.
+bool canRun(const Accelerator& accelerator, const Kernel& kernel);
 
 // Whether a window may have an Upscale other than None.
 bool upscalesInputs(const Accelerator& accelerator);

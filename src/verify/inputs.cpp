@@ -1,6 +1,7 @@
 #include "verify/inputs.h"
 
 #include <algorithm>
+#include <optional>
 
 namespace lateen {
 namespace {
@@ -16,6 +17,24 @@ std::pair<double, double> realRange(const Graph& graph, TensorId id) {
     return {real(minValue(output.type)), real(maxValue(output.type))};
   }
   return {-1, 1};
+}
+
+// How many values from zero up an input can take, if an operator reads it as indices or as the bits of a shift.
+std::optional<int64_t> choicesOf(const Graph& graph, TensorId id) {
+  std::optional<int64_t> fewest;
+  for (const Operator& op : graph.operators) {
+    if (!op.hasInput(0) || !op.hasInput(1) || op.inputs[1] != id) continue;
+    const Tensor& first = graph.tensors[op.inputs[0]];
+    int64_t choices = 0;
+    if (op.kind == OpKind::TosaLeftShift || op.kind == OpKind::TosaLogicalRightShift ||
+        op.kind == OpKind::TosaArithmeticRightShift)
+      choices = int64_t{8} * byteSize(first.type);
+    const int32_t axis = op.kind == OpKind::TosaScatter ? 1 : op.get<AxisAttributes>().axis;
+    if ((op.kind == OpKind::Gather || op.kind == OpKind::TosaScatter) && axis >= -first.rank() && axis < first.rank())
+      choices = first.shape[(axis + first.rank()) % first.rank()];
+    if (choices > 0) fewest = std::min(choices, fewest.value_or(choices));
+  }
+  return fewest;
 }
 
 }  // namespace
@@ -37,6 +56,8 @@ Bytes randomValues(const Graph& graph, TensorId id, bool moderate, Random& rando
     }
   } else if (tensor.type == DataType::Bool) {
     for (uint8_t& byte : bytes) byte = static_cast<uint8_t>(random.below(2));
+  } else if (const std::optional<int64_t> choices = choicesOf(graph, id); choices && isInteger(tensor.type)) {
+    for (size_t at = 0; at < bytes.size(); at += size) storeInteger(tensor.type, &bytes[at], random.below(*choices));
   } else if (isInteger(tensor.type)) {
     // Wider integers are counts, indices or sums, and never fill their type.
     const int64_t bound = size > 2 && moderate ? 400 : 1 << 16;

@@ -32,8 +32,8 @@ class Sweep:
         output = self.b.tensor(operands[0].shape, dtype or self.dtype, *self.quantisation(span, zero_point, dtype))
         self.b.outputs(self.b.op(operator, operands, output, **options))
 
-    def check(self, assert_exact, **options):
-        assert_exact(self.b.build(), "--exact", inputs=self.inputs, **options)
+    def check(self, assert_exact, *flags, **options):
+        assert_exact(self.b.build(), "--exact", *flags, inputs=self.inputs, **options)
 
 
 @pytest.mark.parametrize(
@@ -99,7 +99,8 @@ def test_int16_leaky_relu_with_zero_points(assert_exact):
         for scale, zero_point in [(0.001, -20000), (0.0007, 9000)]:
             output = sweep.b.like(x, scale=scale, zero_point=zero_point)
             sweep.b.outputs(sweep.b.op("LEAKY_RELU", [x], output, alpha=alpha))
-    sweep.check(assert_exact, peer=peers.run_micro)
+    # A U85 takes no zero point on int16.
+    sweep.check(assert_exact, "--accelerator-config", "ethos-u65-256", peer=peers.run_micro)
 
 
 @pytest.mark.parametrize("dtype", ["int8", "uint8", "int16"])

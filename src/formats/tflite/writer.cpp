@@ -226,8 +226,18 @@ class TfliteWriter {
     return count;
   }
 
+  // A runtime prepares even a subgraph that nothing calls, so one whose CALL_ONCE has gone is written empty.
+  [[nodiscard]] bool isRetired(int32_t index) const {
+    const auto callsOnce = [&](const Operator& op) {
+      return op.kind == OpKind::CallOnce && op.get<CallAttributes>().subgraphs == std::vector{index};
+    };
+    return std::ranges::any_of(source_.subgraphs[0].operators, callsOnce) &&
+           std::ranges::none_of(main_.operators, callsOnce);
+  }
+
   Position addSubgraph(int32_t index) {
-    const Graph& graph = index == 0 ? main_ : source_.subgraphs[index];
+    Graph graph = index == 0 ? main_ : source_.subgraphs[index];
+    if (index > 0 && isRetired(index)) graph.operators = {};
     const tflite::SubGraph* stored = stored_ ? stored_->subgraphs()->Get(index) : nullptr;
     const TensorNumbering& numbers =
         numberings_.emplace_back(graph, stored, tensorsInSignatures(index), index == 0 ? placeholdersInMain() : 0);

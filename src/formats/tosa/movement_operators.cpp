@@ -90,6 +90,16 @@ void rowGather(Operands& o) {
   o.become(OpKind::Gather, {o.id(0), o.addConstant({starts[1] * rows}, indices)}, AxisAttributes{.axis = 1});
 }
 
+void scatter(Operands& o) {
+  expectMovable(o, 3);
+  o.expectTypes(o.input(1).type == DataType::Int32 && o.input(2).type == o.output().type);
+  const Shape& values = o.input(0).shape;
+  const Shape& indices = o.input(1).shape;
+  o.expectShapes(values.size() == 3 && indices.size() == 2 && values[0] == indices[0] && o.output().shape == values &&
+                 o.input(2).shape == Shape{values[0], indices[1], values[2]});
+  o.become(OpKind::TosaScatter, {o.id(0), o.id(1), o.id(2)});
+}
+
 void pad(Operands& o) {
   expectMovable(o, 3);
   o.expectTypes(o.input(2).type == o.output().type);
@@ -160,6 +170,7 @@ bool translateMovement(Operands& o) {
     case Op_REDUCE_SUM: reduction(o, OpKind::TosaReduceSum, {Int32}); return true;
     case Op_REVERSE: reverse(o); return true;
     case Op_ROW_GATHER: rowGather(o); return true;
+    case Op_SCATTER: scatter(o); return true;
     case Op_SLICE: slice(o); return true;
     case Op_TILE: tile(o); return true;
     case Op_TRANSPOSE: transpose(o); return true;

@@ -1,20 +1,31 @@
+#include <utility>
+
 #include "lower/movement/operands.h"
 
 namespace lateen::movement {
 namespace {
 
-constexpr Rule kCastTypes{"cast-types", "A cast to bool starts from 8 bits, and no operand is int4 or int48.",
-                          "Compare with zero instead, or cast to int8."};
-
-void castToBool(Builder& builder, const Value& input, const Value& output) {
-  Bytes table(256, 1);
-  table.front() = 0;
-  builder.elementwise({.activation = ActivationKind::Table, .table = SharedBytes(std::move(table))},
-                      input.as(DataType::UInt8), std::nullopt, output.as(DataType::UInt8));
-}
+constexpr Rule kCastTypes{"cast-types", "No operand is int4 or int48, and a cast to bool starts from at most 32 bits.",
+                          "Cast to int32 first."};
 
 void withNumber(Builder& builder, KernelKind kind, const Value& input, int64_t number, const Value& output) {
   builder.elementwise({.kind = kind}, input, builder.constant(input.type, {}, {number}), output);
+}
+
+Value asSigned(const Value& value) {
+  return value.as(std::array{DataType::Int8, DataType::Int16, DataType::Int32}.at(byteSize(value.type) / 2));
+}
+
+// Saturating to a byte keeps a value apart from zero.
+void castToBool(Builder& builder, Value input, const Value& output) {
+  if (byteSize(input.type) > 1) {
+    const Value wide = std::exchange(input, builder.temporary(DataType::Int8, input.shape));
+    withNumber(builder, KernelKind::Mul, asSigned(wide), 1, input);
+  }
+  Bytes table(256, 1);
+  table[128] = 0;
+  builder.elementwise({.activation = ActivationKind::Table, .table = SharedBytes(std::move(table))}, asSigned(input),
+                      std::nullopt, asSigned(output));
 }
 
 // To at most 32 bits. A signed output has the same bytes as an unsigned one would.
@@ -48,11 +59,15 @@ void lowerCast(Builder& builder, const Operator& op) {
   const DataType type = builder.tensor(op.outputs[0]).type;
   requireResult(builder, op.outputs[0], type, input.shape);
   const auto isOdd = [](DataType which) { return which == DataType::Int4 || which == DataType::Int48; };
-  require(!isOdd(input.type) && !isOdd(type) && (type != DataType::Bool || byteSize(input.type) == 1), kCastTypes,
+  require(!isOdd(input.type) && !isOdd(type) && (type != DataType::Bool || byteSize(input.type) <= 4), kCastTypes,
           "it casts {} to {}", toString(input.type), toString(type));
 
   if (type == DataType::Bool) {
     castToBool(builder, input, builder.result(op.outputs[0]));
+  } else if (byteSize(type) < byteSize(input.type) && byteSize(input.type) <= 4 && builder.has(Ability::Wrapping)) {
+    const Value from = asSigned(input);
+    builder.elementwise({.kind = KernelKind::Add, .wraps = true}, from, builder.constant(from.type, {}, {0}),
+                        asSigned(builder.result(op.outputs[0])).withZeroPoint(0));
   } else if (byteSize(type) <= byteSize(input.type)) {
     builder.define(op.outputs[0], input.as(type));
   } else {

@@ -1,14 +1,17 @@
+#include "lower/movement/gather.h"
+
 #include <algorithm>
 
+#include "kernels/check.h"
 #include "lower/loop_nest.h"
+#include "lower/movement/indexed.h"
 #include "lower/movement/operands.h"
 #include "lower/shuffle.h"
 
 namespace lateen::movement {
 namespace {
 
-constexpr Rule kNoBatchDimensions{"no-batch-dimensions", "The same indices hold for the whole batch.",
-                                  "Gather from each item of the batch with an operator of its own."};
+constexpr size_t kMostCopiedRuns = 4;  // where one indexed transfer could do instead
 
 // Evenly spaced indices, which one slice can take.
 struct IndexRun {
@@ -33,6 +36,60 @@ std::vector<IndexRun> runsOf(const std::vector<int32_t>& indices) {
   return runs;
 }
 
+// `input` is by batch, outer axes, entry and inner axes; `indices` by batch. An entry has to be one run of bytes.
+Value gatheredByTransfer(Builder& builder, const Value& input, const Value& indices) {
+  const Shape& shape = input.shape;
+  const Value entries = builder.reshape(input.transposed({0, 2, 1, 3}), {shape[0], shape[2], shape[1] * shape[3]});
+  const Value found = builder.temporary(input.type, {shape[0], indices.shape[1], entries.shape[2]});
+  moveByIndices(builder, KernelKind::Gather, entries, indices, found);
+  return builder.reshape(found, {shape[0], indices.shape[1], shape[1], shape[3]}).transposed({0, 2, 1, 3});
+}
+
+Value gatheredInBatches(Builder& builder, const Value& input, const std::vector<int32_t>& indices) {
+  const auto count = static_cast<int32_t>(std::ssize(indices) / input.shape[0]);
+  const Value output = builder.temporary(input.type, {input.shape[0], input.shape[1], count, input.shape[3]});
+  auto first = indices.begin();
+  for (int32_t batch = 0; batch < input.shape[0]; ++batch, first += count)
+    builder.copy(gathered(builder, input.at(0, batch), 1, {first, first + count}), output.at(0, batch));
+  return output;
+}
+
+void lowerGather(Builder& builder, const Operator& op) {
+  requireOperands(op, 2);
+  const Value input = builder.value(op.inputs[0]);
+  const Tensor& positions = builder.tensor(op.inputs[1]);
+  const auto attributes = op.get<AxisAttributes>();
+  const int axis = axisWithin(attributes.axis, input.rank());
+  const int batchRank = attributes.batchDimensions + (attributes.batchDimensions < 0 ? positions.rank() : 0);
+  require(batchRank >= 0 && batchRank <= std::min(axis, positions.rank()) &&
+              std::equal(input.shape.begin(), input.shape.begin() + batchRank, positions.shape.begin()),
+          kWellFormed, "{} axes of {} and {} are batches", batchRank, toString(input.shape), toString(positions.shape));
+  const auto extent = [&](int begin, int end) {
+    return static_cast<int32_t>(elementCount(std::span(input.shape).subspan(begin, end - begin)));
+  };
+  const Shape grouped{extent(0, batchRank), extent(batchRank, axis), input.shape[axis], extent(axis + 1, input.rank())};
+  const auto count = static_cast<int32_t>(positions.elements() / grouped[0]);
+  const Tensor& output = builder.tensor(op.outputs[0]);
+  require(output.type == input.type && output.elements() == input.elements() / input.shape[axis] * count, kWellFormed,
+          "the output is {} {}", toString(output.type), toString(output.shape));
+  const auto define = [&](const Value& found) { builder.define(op.outputs[0], builder.reshape(found, output.shape)); };
+
+  if (!positions.isConstant()) {
+    require(isSigned(positions.type) && byteSize(positions.type) > 1, kWellFormed, "the indices are {}",
+            toString(positions.type));
+    return define(gatheredByTransfer(builder, builder.reshape(input, grouped),
+                                     builder.reshape(builder.value(op.inputs[1]), {grouped[0], count})));
+  }
+  const std::vector<int32_t> indices = parameters(builder, op, 1);
+  const auto [lowest, highest] = std::ranges::minmax(indices);
+  require(lowest >= 0 && highest < input.shape[axis], kWellFormed, "indices from {} to {} select from {}", lowest,
+          highest, input.shape[axis]);
+  define(grouped[0] == 1 ? gathered(builder, input, axis, indices)
+                         : gatheredInBatches(builder, builder.reshape(input, grouped), indices));
+}
+
+}  // namespace
+
 Value gathered(Builder& builder, const Value& input, int axis, const std::vector<int32_t>& indices) {
   const std::vector<IndexRun> runs = runsOf(indices);
   const auto source = [&](const IndexRun& run) { return input.sliced(axis, run.first, run.count, run.step); };
@@ -50,36 +107,25 @@ Value gathered(Builder& builder, const Value& input, int axis, const std::vector
     }
     if (pickByConvolution(builder, input, indices, output, cost)) return output;
   }
+  const auto inner = static_cast<int32_t>(elementCount(std::span(shape).subspan(axis + 1)));
+  if (builder.has(KernelKind::Gather) && runs.size() > kMostCopiedRuns && input.shape[axis] <= kMaxMapExtent &&
+      input.elements() == int64_t{input.shape[axis]} * inner) {
+    const Value positions = builder.constant(DataType::Int32, {1, shape[axis]}, {indices.begin(), indices.end()});
+    moveByIndices(builder, KernelKind::Gather, builder.reshape(input, {1, input.shape[axis], inner}), positions,
+                  builder.reshape(output, {1, shape[axis], inner}));
+    return output;
+  }
   for (const IndexRun& run : runs) builder.copy(source(run), place(run));
   return output;
 }
 
-void lowerGather(Builder& builder, const Operator& op) {
-  requireOperands(op, 2);
-  const Value input = builder.value(op.inputs[0]);
-  const auto attributes = op.get<AxisAttributes>();
-  const int axis = axisWithin(attributes.axis, input.rank());
-  const std::vector<int32_t> indices = parameters(builder, op, 1);
-  require(attributes.batchDimensions == 0, kNoBatchDimensions, "{} axes are batches", attributes.batchDimensions);
-  const auto [lowest, highest] = std::ranges::minmax(indices);
-  require(lowest >= 0 && highest < input.shape[axis], kWellFormed, "indices from {} to {} select from {}", lowest,
-          highest, input.shape[axis]);
-
-  const Tensor& output = builder.tensor(op.outputs[0]);
-  require(output.type == input.type && output.elements() == input.elements() / input.shape[axis] * std::ssize(indices),
-          kWellFormed, "the output is {} {}", toString(output.type), toString(output.shape));
-  builder.define(op.outputs[0], builder.reshape(gathered(builder, input, axis, indices), output.shape));
-}
-
-}  // namespace
-
 std::vector<Lowering> gatherLowerings() {
-  return {
-      {OpKind::Gather,
-       "GATHER",
-       lowerGather,
-       {&kWellFormed, &kConstantParameters, &kNoBatchDimensions},
-       "Evenly spaced indices make a slice. Others along the last axis make a convolution with weights of 0 and 1."}};
+  return {{OpKind::Gather,
+           "GATHER",
+           lowerGather,
+           {&kWellFormed, &kComputedIndices},
+           "Evenly spaced indices make a slice. Others along the last axis make a convolution with weights of 0 and 1. "
+           "A computed index that is out of range counts as the nearer end."}};
 }
 
 }  // namespace lateen::movement

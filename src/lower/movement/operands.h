@@ -38,5 +38,7 @@ std::vector<Lowering> padLowerings();
 std::vector<Lowering> blockLowerings();
 std::vector<Lowering> gatherLowerings();
 std::vector<Lowering> castLowerings();
+std::vector<Lowering> scatterLowerings();
+std::vector<Lowering> variableLowerings();
 
 }  // namespace lateen::movement

@@ -119,4 +119,24 @@ Wide widen(Builder& builder, const Value& value) {
   return left == 0 ? wide : wide - wide.constant(left);
 }
 
+// A kernel has one shift, so each run of channels that share one takes a kernel.
+void rescaleChannels(Builder& builder, Kernel prototype, const Wide& value, std::span<const Scale> scales,
+                     const Value& output) {
+  const int axis = output.rank() - 1;
+  prototype.kind = KernelKind::Mul;
+  for (size_t first = 0; first < scales.size();) {
+    prototype.scale = {1, scales[first].shift};
+    std::vector<int64_t> multipliers;
+    for (size_t c = first; c < scales.size() && scales[c].shift == prototype.scale.shift; ++c)
+      multipliers.push_back(scales[c].multiplier);
+    const auto count = static_cast<int32_t>(multipliers.size());
+    const auto part = [&](const Value& whole) {
+      return scales.size() == 1 ? whole : whole.sliced(axis, static_cast<int32_t>(first), count);
+    };
+    builder.elementwise(prototype, part(value.value()), builder.constant(DataType::Int32, {count}, multipliers),
+                        part(output));
+    first += count;
+  }
+}
+
 }  // namespace lateen::pointwise

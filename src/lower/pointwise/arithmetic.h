@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 
 #include "base/fixed_point.h"
 #include "lower/builder.h"
@@ -44,6 +45,9 @@ class Wide {
 
   Wide operator+(const Wide& other) const { return apply(elementwiseKernel(KernelKind::Add), other); }
   Wide operator-(const Wide& other) const { return apply(elementwiseKernel(KernelKind::Sub), other); }
+  Wide operator&(const Wide& other) const { return apply(elementwiseKernel(KernelKind::And), other); }
+  Wide operator|(const Wide& other) const { return apply(elementwiseKernel(KernelKind::Or), other); }
+  Wide operator^(const Wide& other) const { return apply(elementwiseKernel(KernelKind::Xor), other); }
   // The product over 2^shift; ties go up. At a shift of 31 it is roundingDoublingHighMul().
   [[nodiscard]] Wide times(const Wide& other, int32_t shift = 0) const;
   // The result must fit.
@@ -54,14 +58,18 @@ class Wide {
   [[nodiscard]] Wide atMost(const Wide& other) const { return apply(elementwiseKernel(KernelKind::Min), other); }
   [[nodiscard]] Wide leadingZeros() const;
 
- private:
   [[nodiscard]] Wide apply(const Kernel& prototype, const Wide& other) const;
 
+ private:
   Builder* builder_;
   Value value_;
 };
 
 // The value less its zero point, in 32 bits.
 Wide widen(Builder& builder, const Value& value);
+
+// Applies one scale, or one for each index of the last axis, with the prototype's rounding and clamp.
+void rescaleChannels(Builder& builder, Kernel prototype, const Wide& value, std::span<const Scale> scales,
+                     const Value& output);
 
 }  // namespace lateen::pointwise

@@ -92,6 +92,7 @@ Value commonScaled(Builder& builder, const Value& input, int headroom, Quantized
 }
 
 void lowerSquaredDifference(Builder& builder, const Operator& op) {
+  if (isWideOperator(builder, op)) return lowerIntegerArithmetic(builder, op);
   requireQuantisedOperands(builder, op, 2);
   const Tensor& first = builder.tensor(op.inputs[0]);
   const Tensor& second = builder.tensor(op.inputs[1]);
@@ -141,7 +142,8 @@ std::vector<Lowering> binaryLowerings() {
       {OpKind::Mul, "MUL", lowerMul, arithmetic, "Also int32. In 8 bits, x * sigmoid(x) and the like are one table."},
       {OpKind::Minimum, "MINIMUM", lowerExtremum, extremum, kExtremumNote},
       {OpKind::Maximum, "MAXIMUM", lowerExtremum, extremum, kExtremumNote},
-      {OpKind::SquaredDifference, "SQUARED_DIFFERENCE", lowerSquaredDifference, basicRules(), ""},
+      {OpKind::SquaredDifference, "SQUARED_DIFFERENCE", lowerSquaredDifference, basicRules({&kOverflowRule}),
+       kArithmeticNote},
   };
 }
 

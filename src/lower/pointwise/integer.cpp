@@ -7,15 +7,19 @@
 #include <cstdlib>
 
 #include "lower/pointwise/arithmetic.h"
+#include "lower/pointwise/bits.h"
+#include "lower/pointwise/division.h"
 #include "lower/pointwise/families.h"
 #include "lower/pointwise/operands.h"
+#include "lower/tosa/wrapping.h"
 
 namespace lateen::pointwise {
 namespace {
 
 constexpr Rule kDivisorRule{
     "constant-divisor",
-    "The operands are int32, the divisor is one positive constant, and the dividend is known to stay below 2^28.",
+    "The operands are int32. On Ethos-U55 and U65, the divisor is one positive constant, and the dividend is known to "
+    "stay below 2^28.",
     "Multiply by the reciprocal instead.",
 };
 
@@ -39,8 +43,13 @@ std::optional<Range> resultRange(const Builder& builder, const Operator& op, int
   if (op.kind == OpKind::ArgMax || op.kind == OpKind::ArgMin) {
     return Range{0, builder.tensor(op.inputs[0]).elements()};
   }
-  constexpr std::array kBinary{OpKind::Add,     OpKind::Sub, OpKind::Mul,      OpKind::Minimum,
-                               OpKind::Maximum, OpKind::Div, OpKind::FloorDiv, OpKind::FloorMod};
+  if (op.kind == OpKind::Abs || op.kind == OpKind::Neg) {
+    const Range a = operand(0);
+    return op.kind == OpKind::Neg ? Range{-a.highest, -a.lowest} : Range{0, std::max(a.highest, -a.lowest)};
+  }
+  constexpr std::array kBinary{OpKind::SquaredDifference, OpKind::Add,     OpKind::Sub, OpKind::Mul,
+                               OpKind::Minimum,           OpKind::Maximum, OpKind::Div, OpKind::FloorDiv,
+                               OpKind::FloorMod};
   if (!op.hasInput(1) || std::ranges::find(kBinary, op.kind) == kBinary.end()) return std::nullopt;
   const Range a = operand(0);
   const Range b = operand(1);
@@ -51,6 +60,10 @@ std::optional<Range> resultRange(const Builder& builder, const Operator& op, int
       const auto [lowest, highest] =
           std::minmax({a.lowest * b.lowest, a.lowest * b.highest, a.highest * b.lowest, a.highest * b.highest});
       return Range{lowest, highest};
+    }
+    case OpKind::SquaredDifference: {
+      const int64_t reach = std::min<int64_t>(std::max(a.highest - b.lowest, b.highest - a.lowest), INT32_MAX);
+      return Range{0, reach * reach};
     }
     case OpKind::Minimum: return Range{std::min(a.lowest, b.lowest), std::min(a.highest, b.highest)};
     case OpKind::Maximum: return Range{std::max(a.lowest, b.lowest), std::max(a.highest, b.highest)};
@@ -99,9 +112,13 @@ void defineActivated(Builder& builder, const Operator& op, Wide result) {
 void lowerDivision(Builder& builder, const Operator& op) {
   requireOperands(builder, op, 2);
   const Tensor& divisors = builder.tensor(op.inputs[1]);
+  if (op.kind == OpKind::Div && isNarrow(divisors.type)) return lowerQuantisedDivision(builder, op);
   for (const TensorId id : {op.inputs[0], op.inputs[1], op.outputs[0]}) {
     const Tensor& tensor = builder.tensor(id);
     require(tensor.type == DataType::Int32, kDivisorRule, "'{}' is {}", tensor.name, toString(tensor.type));
+  }
+  if (builder.has(KernelKind::Divide)) {
+    return defineActivated(builder, op, divideWords(op.kind, wideOperand(builder, op, 0), wideOperand(builder, op, 1)));
   }
   require(divisors.isConstant() && divisors.elements() == 1, kDivisorRule, "the divisor is not one constant");
   const int64_t divisor = divisors.integers().front();
@@ -130,20 +147,33 @@ void lowerIntegerArithmetic(Builder& builder, const Operator& op) {
   for (const TensorId input : op.inputs) requireOneType(builder.tensor(input), output);
   const Range range = resultRange(builder, op, kRangeSearchDepth).value_or(Range{});
   const bool isTrusted = output.quantization.perTensor() && !builder.options().exact;
-  require(range.within({}) || isTrusted, kOverflowRule, "the result may be from {} to {}", range.lowest, range.highest);
+  const bool wraps = !range.within({}) && !isTrusted;
+  require(!wraps || builder.has(Ability::Wrapping), kOverflowRule, "the result may be from {} to {}", range.lowest,
+          range.highest);
+  const auto minus = [&](const Wide& a, const Wide& b) { return wraps ? wrappingDifference(a, b) : a - b; };
+  const auto times = [&](const Wide& a, const Wide& b) {
+    return wraps ? tosa::wrappingProduct(builder, a, b) : a.times(b);
+  };
   const Wide a = wideOperand(builder, op, 0);
+  if (op.inputs.size() == 1) {
+    const Wide negated = minus(a.constant(0), a);
+    return defineActivated(builder, op, op.kind == OpKind::Abs ? negated.atLeast(a) : negated);
+  }
   const Wide b = wideOperand(builder, op, 1);
-  if (op.kind == OpKind::Mul) return defineActivated(builder, op, a.times(b));
+  if (op.kind == OpKind::Mul) return defineActivated(builder, op, times(a, b));
   // TFLite Micro's int32 ADD and SUB ignore the activation that LiteRT's apply.
   require(op.activation == Activation::None, kActivationRule, "it is an int32 {} with an activation", op.typeName);
-  defineActivated(builder, op, op.kind == OpKind::Add ? a + b : a - b);
+  if (op.kind == OpKind::Add) return defineActivated(builder, op, wraps ? wrappingSum(a, b) : a + b);
+  const Wide difference = minus(a, b);
+  defineActivated(builder, op, op.kind == OpKind::Sub ? difference : times(difference, difference));
 }
 
 std::vector<Lowering> integerLowerings() {
   const std::vector<const Rule*> rules{&kOperandsRule, &kDivisorRule, &kActivationRule};
-  constexpr std::string_view kNote = "int32 only, by a constant.";
+  constexpr std::string_view kNote = "int32 only. On Ethos-U85 by any divisor, and a zero counts as one.";
   return {
-      {OpKind::Div, "DIV", lowerDivision, rules, kNote},
+      {OpKind::Div, "DIV", lowerDivision, basicRules({&kDivisorRule, &kActivationRule}),
+       "int32, on Ethos-U85 by any divisor. Also 8 bits, in about 25 kernels. A divisor of zero counts as one."},
       {OpKind::FloorDiv, "FLOOR_DIV", lowerDivision, rules, kNote},
       {OpKind::FloorMod, "FLOOR_MOD", lowerDivision, rules, kNote},
   };

@@ -8,11 +8,12 @@ inline constexpr Rule kOverflowRule{
     "int32-overflow",
     "int32 arithmetic cannot overflow, going by the constants, casts and arg-max that its operands come from. "
     "Quantised "
-    "tensors are taken on trust, except under --exact: they saturate, where C++ leaves the result undefined.",
+    "tensors are taken on trust, except under --exact: they saturate, where C++ leaves the result undefined. On "
+    "Ethos-U85 this rule does not apply: what may overflow wraps around, in more kernels.",
     "Bound the operands with MINIMUM and MAXIMUM, or cast them from a narrower type.",
 };
 
-// ADD, SUB or MUL in int32.
+// ADD, SUB, MUL, SQUARED_DIFFERENCE, ABS or NEG in int32.
 void lowerIntegerArithmetic(Builder& builder, const Operator& op);
 
 }  // namespace lateen::pointwise

@@ -1,5 +1,7 @@
 // Comparisons, logic and selection. A bool is a byte of 0 or 1.
 
+#include "lower/pointwise/logic.h"
+
 #include "lower/pointwise/arithmetic.h"
 #include "lower/pointwise/families.h"
 #include "lower/pointwise/operands.h"
@@ -11,7 +13,8 @@ namespace {
 
 constexpr Rule kComparisonTypesRule{
     "comparison-types",
-    "The inputs are both int32, or both int8 or uint8 with scales below 1.",
+    "The inputs are both int32, both int16, or both int8 or uint8 with scales below 1. EQUAL and NOT_EQUAL also take "
+    "bool, and in int16 need scales below 1 or none.",
     "Quantise the compared tensors to int8.",
 };
 
@@ -55,33 +58,68 @@ bool tryComparisonTable(Builder& builder, const Operator& op) {
   return results.has_value();
 }
 
-void lowerComparison(Builder& builder, const Operator& op) {
-  requireOperands(builder, op, 2);
+Scale comparedScale(const Tensor& tensor) {
+  Scale scale = toScale(quantizeMultiplier(scaleOf(tensor)));
+  scale.shift -= kComparedBits;
+  return scale;
+}
+
+KernelKind relationOf(OpKind kind) {
+  if (kind == OpKind::Equal) return KernelKind::Equal;
+  if (kind == OpKind::NotEqual) return KernelKind::NotEqual;
+  return kind == OpKind::Greater || kind == OpKind::Less ? KernelKind::Greater : KernelKind::GreaterEqual;
+}
+
+// Whether TFLite compares real values. It orders int16 by the stored integers.
+bool comparesReals(const Builder& builder, const Operator& op) {
   const Tensor& first = builder.tensor(op.inputs[0]);
   const Tensor& second = builder.tensor(op.inputs[1]);
+  const bool isEquality = op.kind == OpKind::Equal || op.kind == OpKind::NotEqual;
+  if (first.type == DataType::Int32 || (first.type == DataType::Bool && isEquality)) return false;
+  require(isNarrow(first.type), kComparisonTypesRule, "they are {}", toString(first.type));
+  const bool hasScales = !first.quantization.scales.empty() || !second.quantization.scales.empty();
+  if (first.type == DataType::Int16 && !(isEquality && hasScales)) return false;
+  for (const Tensor* tensor : {&first, &second}) {
+    requireQuantised(*tensor);
+    require(scaleOf(*tensor) < 1, kComparisonTypesRule, "the scale of '{}' is {}", tensor->name, scaleOf(*tensor));
+  }
+  return true;
+}
+
+void lowerComparison(Builder& builder, const Operator& op) {
+  requireOperands(builder, op, 2);
+  const bool isLess = op.kind == OpKind::Less || op.kind == OpKind::LessEqual;
+  const TensorId left = op.inputs[isLess ? 1 : 0];
+  const TensorId right = op.inputs[isLess ? 0 : 1];
+  const Tensor& first = builder.tensor(left);
+  const Tensor& second = builder.tensor(right);
   requireOneType(first, second);
   requireBool(builder.tensor(op.outputs[0]));
-  Value a = builder.value(op.inputs[0]);
-  Value b = builder.value(op.inputs[1]);
-  if (first.type == DataType::Int32) {
+  Value a = first.type == DataType::Bool ? boolOperand(builder, left) : builder.value(left);
+  Value b = first.type == DataType::Bool ? boolOperand(builder, right) : builder.value(right);
+  const auto isReadable = [&](const Value& value) {
+    return takesZeroPoint(builder.options().accelerator, value.type, value.zeroPoint);
+  };
+  OperandScaling scaling;
+  if (!comparesReals(builder, op)) {
     a.zeroPoint = b.zeroPoint = 0;
-  } else {
-    require(first.type == DataType::Int8 || first.type == DataType::UInt8, kComparisonTypesRule, "they are {}",
-            toString(first.type));
-    for (const Tensor* tensor : {&first, &second}) {
-      requireQuantised(*tensor);
-      require(scaleOf(*tensor) < 1, kComparisonTypesRule, "the scale of '{}' is {}", tensor->name, scaleOf(*tensor));
-    }
-    if (tryComparisonTable(builder, op)) return;
-    // One scale that keeps neighbouring values well apart changes no comparison.
-    if (scaleOf(first) != scaleOf(second) || scaleOf(first) * (1 << kComparedBits) < 2) {
-      a = comparedValue(builder, op.inputs[0]);
-      b = comparedValue(builder, op.inputs[1]);
-    }
+  } else if (byteSize(first.type) == 1 && tryComparisonTable(builder, op)) {
+    return;
+  } else if (builder.has(KernelKind::Equal) && isReadable(a) && isReadable(b)) {
+    scaling = {.mode = OperandScaling::Mode::RescaleBoth, .a = comparedScale(first), .b = comparedScale(second)};
+  } else if (scaleOf(first) != scaleOf(second) || scaleOf(first) * (1 << kComparedBits) < 2 || !isReadable(a) ||
+             !isReadable(b)) {
+    // One scale that keeps neighbouring values well apart would change no comparison.
+    a = comparedValue(builder, left);
+    b = comparedValue(builder, right);
+  }
+  if (builder.has(KernelKind::Equal)) {
+    const Value result = builder.result(op.outputs[0]);
+    return compareInto(builder, relationOf(op.kind), a, b, result, scaling);
   }
 
   // Saturation keeps the difference's sign.
-  if (op.kind == OpKind::Less || op.kind == OpKind::LessEqual) std::swap(a, b);
+
   Kernel difference = elementwiseKernel(KernelKind::Sub);
   if (op.kind == OpKind::Equal || op.kind == OpKind::NotEqual) {
     Bytes table(256, op.kind == OpKind::Equal ? 0 : 1);
@@ -102,39 +140,82 @@ void lowerLogical(Builder& builder, const Operator& op) {
   defineBool(builder, op, compute(builder, kernel, first, boolOperand(builder, op.inputs[1]), DataType::Int8));
 }
 
+// SELECT does not broadcast, except that a condition of one axis picks along the first.
+Value conditionOf(Builder& builder, const Operator& op) {
+  const bool isComplete = op.inputs.size() == 3 && op.hasInput(0) && op.outputs.size() == 1;
+  if (!isComplete || op.kind == OpKind::SelectV2) {
+    requireOperands(builder, op, 3);
+    return boolOperand(builder, op.inputs[0]);
+  }
+  requireOperands(builder, {.inputs = {op.inputs[1], op.inputs[2]}, .outputs = op.outputs}, 2);
+  const Value condition = boolOperand(builder, op.inputs[0]);
+  const Shape& whole = builder.tensor(op.outputs[0]).shape;
+  Shape shape = condition.shape;
+  const bool picksRows = shape.size() == 1 && !whole.empty() && shape[0] == whole[0];
+  require(picksRows || shape == whole, kOperandsRule, "the condition is {}, but the output {}", toString(shape),
+          toString(whole));
+  shape.resize(whole.size(), 1);
+  return builder.reshape(condition, shape);
+}
+
+Value conditionLike(Builder& builder, const Value& condition, DataType type) {
+  if (byteSize(type) == 1) return condition.as(type);
+  const Value widened = builder.temporary(type, condition.shape);
+  rescaleInto(builder, kUnitFactor, condition, widened);
+  return widened;
+}
+
 // Each choice times whether it is taken. TFLite copies the stored integers, whatever their quantisation.
 void lowerSelect(Builder& builder, const Operator& op) {
-  requireOperands(builder, op, 3);
+  Value condition = conditionOf(builder, op);
+
   const Tensor& output = builder.tensor(op.outputs[0]);
-  if (output.type != DataType::Int32) requireNarrow(output);
-  const Shape& conditionShape = builder.tensor(op.inputs[0]).shape;
-  require(op.kind == OpKind::SelectV2 || conditionShape == output.shape, kOperandsRule,
-          "the condition is {}, but the output {}", toString(conditionShape), toString(output.shape));
-  Value condition = boolOperand(builder, op.inputs[0]);
-  if (byteSize(output.type) == 1) {
-    condition = condition.as(output.type);
-  } else {
-    const Value widened = builder.temporary(output.type, condition.shape);
-    rescaleInto(builder, kUnitFactor, condition, widened);
-    condition = widened;
-  }
-  const auto masked = [&](TensorId choice, const Value& isTaken) {
-    requireOneType(builder.tensor(choice), output);
-    return compute(builder, elementwiseKernel(KernelKind::Mul), builder.value(choice).withZeroPoint(0), isTaken,
-                   output.type);
+  if (output.type != DataType::Int32 && output.type != DataType::Bool) requireNarrow(output);
+  const DataType type = output.type == DataType::Bool ? DataType::Int8 : output.type;
+  const auto choice = [&](size_t index) {
+    requireOneType(builder.tensor(op.inputs[index]), output);
+    return builder.value(op.inputs[index]).as(type).withZeroPoint(0);
   };
-  const Value ifTrue = masked(op.inputs[1], condition);
-  const Value ifFalse = masked(op.inputs[2], negation(builder, condition));
-  defineOutput(builder, op, compute(builder, elementwiseKernel(KernelKind::Add), ifTrue, ifFalse, output.type));
+  const auto define = [&](const Value& chosen) { defineOutput(builder, op, chosen.as(output.type)); };
+  if (builder.has(KernelKind::Xor)) return define(selectByBits(builder, condition, choice(1), choice(2)));
+  condition = conditionLike(builder, condition, type);
+  const auto masked = [&](size_t index, const Value& isTaken) {
+    return compute(builder, elementwiseKernel(KernelKind::Mul), choice(index), isTaken, type);
+  };
+  const Value ifTrue = masked(1, condition);
+  const Value ifFalse = masked(2, negation(builder, condition));
+  define(compute(builder, elementwiseKernel(KernelKind::Add), ifTrue, ifFalse, type));
 }
 
 }  // namespace
 
+// The NPU gives -1 for true, so the opposite relation plus one is the bool.
+void compareInto(Builder& builder, KernelKind relation, const Value& a, const Value& b, const Value& output,
+                 OperandScaling scaling) {
+  const Value bytes = output.as(DataType::Int8).withZeroPoint(1);
+  if (relation == KernelKind::Equal || relation == KernelKind::NotEqual) {
+    const KernelKind opposite = relation == KernelKind::Equal ? KernelKind::NotEqual : KernelKind::Equal;
+    return builder.elementwise({.kind = opposite, .operands = scaling}, a, b, bytes);
+  }
+  const KernelKind opposite = relation == KernelKind::Greater ? KernelKind::GreaterEqual : KernelKind::Greater;
+  std::swap(scaling.a, scaling.b);
+  builder.elementwise({.kind = opposite, .operands = scaling}, b, a, bytes);
+}
+
+Value selectByBits(Builder& builder, const Value& condition, const Value& ifTrue, const Value& ifFalse) {
+  const DataType type = byteSize(ifTrue.type) == 1 ? DataType::Int8 : ifTrue.type;
+  const Value factor = conditionLike(builder, condition, type);
+  const Value difference = compute(builder, {.kind = KernelKind::Xor}, ifTrue.as(type), ifFalse.as(type), type);
+  const Value change = compute(builder, {.kind = KernelKind::Mul}, difference, factor, type);
+  return compute(builder, {.kind = KernelKind::Xor}, change, ifFalse.as(type), type).as(ifTrue.type);
+}
+
 std::vector<Lowering> logicLowerings() {
   const std::vector<const Rule*> plain{&kOperandsRule, &kTypesRule};
   const std::vector<const Rule*> comparing{&kOperandsRule, &kTypesRule, &kQuantisationRule, &kComparisonTypesRule};
-  constexpr std::string_view kComparisonNote = "Also int32; the output is bool.";
-  constexpr std::string_view kSelectNote = "Also int32; the condition is bool.";
+  constexpr std::string_view kComparisonNote =
+      "Also int32; the output is bool. One kernel on Ethos-U85, whatever the scales.";
+  constexpr std::string_view kSelectNote = "Also int32 and bool; the condition is bool.";
   return {
       {OpKind::Equal, "EQUAL", lowerComparison, comparing, kComparisonNote},
       {OpKind::NotEqual, "NOT_EQUAL", lowerComparison, comparing, kComparisonNote},

@@ -4,6 +4,7 @@
 
 #include "lower/pointwise/arithmetic.h"
 #include "lower/pointwise/families.h"
+#include "lower/pointwise/integer.h"
 #include "lower/pointwise/operands.h"
 #include "lower/pointwise/tables.h"
 #include "lower/pointwise/tabulation.h"
@@ -59,6 +60,8 @@ void lowerLookup(Builder& builder, const Operator& op) {
 }
 
 void lowerAbsOrNeg(Builder& builder, const Operator& op) {
+  requireOperands(builder, op, 1);
+  if (builder.tensor(op.inputs[0]).type == DataType::Int32) return lowerIntegerArithmetic(builder, op);
   requireQuantisedOperands(builder, op, 1);
   const Tensor& input = builder.tensor(op.inputs[0]);
   const Tensor& output = builder.tensor(op.outputs[0]);
@@ -160,8 +163,8 @@ std::vector<Lowering> unaryLowerings() {
   constexpr std::string_view kTableNote = "A table, which fuses into the operator before it.";
   constexpr std::string_view kBuiltInNote = "In 8 bits a table, which fuses into the operator before it.";
   std::vector<Lowering> all{
-      {OpKind::Abs, "ABS", lowerAbsOrNeg, basicRules(), ""},
-      {OpKind::Neg, "NEG", lowerAbsOrNeg, basicRules(), ""},
+      {OpKind::Abs, "ABS", lowerAbsOrNeg, basicRules({&kOverflowRule}), "Also int32."},
+      {OpKind::Neg, "NEG", lowerAbsOrNeg, basicRules({&kOverflowRule}), "Also int32."},
       {OpKind::Rsqrt, "RSQRT", lowerRsqrt, basicRules({&kDefinedRule}),
        "In 8 bits a table. In int16 it takes 35 kernels to be exact."},
       {OpKind::Logistic, "LOGISTIC", lowerSigmoidOrTanh, builtIn, kBuiltInNote},

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "lower/pointwise/logic.h"
 #include "lower/pointwise/tables.h"
 #include "lower/tosa/families.h"
 #include "lower/tosa/operands.h"
@@ -26,6 +27,12 @@ Value lookUpIn(Builder& builder, TensorId argument, const Bytes& results) {
 void lowerComparison(Builder& builder, const Operator& op) {
   if (const std::optional<ByteFunction> function = byteFunctionOf(builder, op)) {
     return builder.define(op.outputs[0], lookUpIn(builder, function->argument, function->results).as(DataType::Bool));
+  }
+  if (builder.has(KernelKind::Equal)) {
+    const KernelKind order = op.kind == OpKind::TosaGreater ? KernelKind::Greater : KernelKind::GreaterEqual;
+    const Value first = numberOf(builder, op.inputs[0]);
+    return pointwise::compareInto(builder, op.kind == OpKind::TosaEqual ? KernelKind::Equal : order, first,
+                                  numberOf(builder, op.inputs[1]), outputLike(builder, op, first));
   }
   const Wide difference = wideOperand(builder, op, 0) - wideOperand(builder, op, 1);
   defineBySign(builder, op, difference.value(), false, op.kind != OpKind::TosaGreater, op.kind != OpKind::TosaEqual);
@@ -71,6 +78,12 @@ void selectBytes(Builder& builder, const Operator& op) {
 void lowerSelect(Builder& builder, const Operator& op) {
   if (tryChainTable(builder, op)) return;
   if (byteSize(builder.tensor(op.outputs[0]).type) == 1) return selectBytes(builder, op);
+  if (builder.has(KernelKind::Xor)) {
+    const auto operand = [&](size_t index) { return numberOf(builder, op.inputs[index]); };
+    const Value condition = operand(0);
+    const Value ifTrue = operand(1);
+    return builder.define(op.outputs[0], pointwise::selectByBits(builder, condition, ifTrue, operand(2)));
+  }
   const Wide condition = wideOperand(builder, op, 0);
   const Wide chosen = wideOperand(builder, op, 1).times(condition);
   defineFitting(builder, op, chosen + wideOperand(builder, op, 2).times(condition.constant(1) - condition));

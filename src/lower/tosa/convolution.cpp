@@ -126,9 +126,33 @@ void addLongProducts(Builder& builder, const Value& left, const Value& right, co
   if (total) addWholeRescale(builder, total->value(), scaling);
 }
 
+void addComputedConvolution(Builder& builder, const Operator& op, const Scaling& scaling) {
+  const auto attributes = op.get<TosaWindowAttributes>();
+  const Layer layer{{.window = windowOf(attributes), .rounding = scaling.rounding},
+                    builder.value(op.inputs[0]).withZeroPoint(attributes.zero.input),
+                    scaling.output};
+  Value weights = builder.value(op.inputs[1]).as(DataType::Int8).withZeroPoint(attributes.zero.second);
+  if (op.kind == OpKind::TosaDepthwise) {
+    weights = builder.reshape(weights, {weights.shape[0], weights.shape[1], scaling.output.shape.back(), 1})
+                  .transposed({2, 0, 1, 3});
+  }
+  const Value bias = builder.value(op.inputs[2]);
+  const bool hasLongSums = layer.input.type == DataType::Int16;
+  require(hasLongSums || bias.type == DataType::Int32, kProductOperands, "the bias is {}", toString(bias.type));
+  addComputedFilter(
+      builder, layer,
+      {weights, builder.reshape(bias, {static_cast<int32_t>(bias.elements())}), scaling.scales, hasLongSums});
+}
+
 }  // namespace
 
 void addScaledConvolution(Builder& builder, const Operator& op, const Scaling& scaling) {
+  const bool isKnown = builder.tensor(op.inputs[1]).isConstant() && builder.tensor(op.inputs[2]).isConstant();
+  const bool isPlanar = op.kind != OpKind::TosaTransposeConvolution && scaling.output.rank() == 4;
+  const bool isPlainProduct = isLinearLayer(builder, op) && builder.tensor(op.inputs[2]).isConstant() &&
+                              builder.tensor(op.inputs[0]).type == DataType::Int8;
+  if (!isKnown && isPlanar && !isPlainProduct && builder.has(KernelKind::MatMul))
+    return addComputedConvolution(builder, op, scaling);
   const bool isLinear = isLinearLayer(builder, op);
   if (isLinear && !builder.tensor(op.inputs[1]).isConstant()) return addComputedLinearLayer(builder, op, scaling);
   const auto attributes = op.get<TosaWindowAttributes>();
@@ -167,7 +191,7 @@ void addScaledMatmul(Builder& builder, const Operator& op, const Scaling& scalin
   if (left.type == DataType::Int8 && left.shape[2] > kLongestComputedRow)
     return addLongProducts(builder, left, right, scaling);
   Kernel prototype = scaling.prototype();
-  if (left.type == DataType::Int16) {
+  if (left.type == DataType::Int16 && !builder.has(KernelKind::MatMul)) {
     // The product of two int16 matrices counts on a multiplier of 15 bits, and on an output that saturates early.
     require(byteSize(scaling.output.type) <= 2, kProductOperands, "int16 sums are rescaled to int32");
     const int bits = 15 - std::bit_width(prototype.scale.multiplier);
@@ -178,12 +202,12 @@ void addScaledMatmul(Builder& builder, const Operator& op, const Scaling& scalin
 }
 
 std::vector<Lowering> convolutionLowerings() {
-  const std::vector<const Rule*> rules = layerRules({&kConstantFilter, &kRescaledSums});
   return {
       {OpKind::TosaConvolution, "TOSA CONV2D, CONV3D", lowerSums,
        layerRules({&kConstantFilter, &kRescaledSums, &kProductOperands}),
        "Any stride and dilation; CONV3D with any depth of kernel. A linear layer's weights may be computed."},
-      {OpKind::TosaDepthwise, "TOSA DEPTHWISE_CONV2D", lowerSums, rules, "Any stride, dilation and multiplier."},
+      {OpKind::TosaDepthwise, "TOSA DEPTHWISE_CONV2D", lowerSums,
+       layerRules({&kConstantFilter, &kRescaledSums, &kProductOperands}), "Any stride, dilation and multiplier."},
       {OpKind::TosaMatmul, "TOSA MATMUL, MATMUL_T", lowerSums, layerRules({&kProductOperands, &kRescaledSums}),
        "As BATCH_MATMUL."},
       {OpKind::TosaTransposeConvolution, "TOSA TRANSPOSE_CONV2D", lowerSums,

@@ -67,6 +67,7 @@ void defineWrapped(Builder& builder, const Operator& op, const Wide& result) {
 
 void lowerLeftShift(Builder& builder, const Operator& op) {
   if (tryChainTable(builder, op)) return;
+  if (builder.has(Ability::Wrapping)) return applyKernel(builder, op, {.kind = KernelKind::ShiftLeft, .wraps = true});
   const Wide value = wideOperand(builder, op, 0);
   const Wide bits = wideOperand(builder, op, 1);
   const bool fits =
@@ -76,6 +77,10 @@ void lowerLeftShift(Builder& builder, const Operator& op) {
 
 void lowerArithmeticRightShift(Builder& builder, const Operator& op) {
   if (tryChainTable(builder, op)) return;
+  if (builder.has(Ability::AnyRightShift)) {
+    const Rounding rounding = op.get<TosaAttributes>().rounds ? Rounding::Natural : Rounding::Truncate;
+    return applyKernel(builder, op, elementwiseKernel(KernelKind::ShiftRight, {}, rounding));
+  }
   const Wide value = wideOperand(builder, op, 0);
   const Wide bits = wideOperand(builder, op, 1);
   defineFitting(builder, op, op.get<TosaAttributes>().rounds ? value.shiftedRight(bits) : floorShift(value, bits));
@@ -84,6 +89,8 @@ void lowerArithmeticRightShift(Builder& builder, const Operator& op) {
 // A negative value that is shifted at all gains 2^(width - bits), here in two halves.
 void lowerLogicalRightShift(Builder& builder, const Operator& op) {
   if (tryChainTable(builder, op)) return;
+  if (builder.has(KernelKind::ShiftRightLogical))
+    return applyKernel(builder, op, {.kind = KernelKind::ShiftRightLogical, .wraps = true});
   const Wide value = wideOperand(builder, op, 0);
   const Wide bits = wideOperand(builder, op, 1);
   const Wide shifted = floorShift(value, bits);
@@ -96,6 +103,10 @@ void lowerLogicalRightShift(Builder& builder, const Operator& op) {
 
 void lowerBitwise(Builder& builder, const Operator& op) {
   if (tryChainTable(builder, op)) return;
+  if (builder.has(KernelKind::Xor)) {
+    const KernelKind kind = op.kind == OpKind::TosaBitwiseOr ? KernelKind::Or : KernelKind::Xor;
+    return applyKernel(builder, op, elementwiseKernel(op.kind == OpKind::TosaBitwiseAnd ? KernelKind::And : kind));
+  }
   const Tensor& output = builder.tensor(op.outputs[0]);
   if (output.type == DataType::Bool && op.kind != OpKind::TosaBitwiseXor) {
     return applyKernel(builder, op,
@@ -125,7 +136,11 @@ std::vector<Lowering> elementwiseLowerings() {
       {OpKind::TosaBitwiseXor, "TOSA BITWISE_XOR, LOGICAL_XOR", lowerBitwise, {}, ""},
       {OpKind::TosaClamp, "TOSA CLAMP", lowerClamp, {}, "Fuses into the operator before it."},
       {OpKind::TosaClz, "TOSA CLZ", lowerAsKernel<KernelKind::CountLeadingZeros>, {}, ""},
-      {OpKind::TosaLeftShift, "TOSA LOGICAL_LEFT_SHIFT", lowerLeftShift, {}, kWrapNote},
+      {OpKind::TosaLeftShift,
+       "TOSA LOGICAL_LEFT_SHIFT",
+       lowerLeftShift,
+       {},
+       "On Ethos-U55 and U65, takes several kernels unless the operands' ranges show that it can't wrap around."},
       {OpKind::TosaLogicalNot, "TOSA LOGICAL_NOT", lowerComplement, {}, ""},
       {OpKind::TosaLogicalRightShift, "TOSA LOGICAL_RIGHT_SHIFT", lowerLogicalRightShift, {}, ""},
       {OpKind::TosaMul, "TOSA MUL", lowerMul, {}, kWrapNote},
@@ -135,7 +150,7 @@ std::vector<Lowering> elementwiseLowerings() {
        "TOSA TABLE",
        lowerTable,
        {&kTableSlopes},
-       "int16 takes six kernels, or one if a RESCALE then drops its seven extra bits."},
+       "int16 takes six kernels, or one on Ethos-U85 or if a RESCALE then drops its seven extra bits."},
   };
 }
 

@@ -17,35 +17,21 @@ std::vector<bool> reducedAxes(const Builder& builder, const Operator& op) {
   return reduced;
 }
 
-// The two halves meet elementwise until at most `longest` elements are left. They may share the middle one.
-Value halved(Builder& builder, KernelKind kind, Value value, int axis, int32_t longest) {
-  while (value.shape[axis] > longest) {
-    const int32_t half = (value.shape[axis] + 1) / 2;
-    value = pointwise::compute(builder, elementwiseKernel(kind), value.sliced(axis, 0, half),
-                               value.sliced(axis, value.shape[axis] - half, half), value.type);
-  }
-  return value;
-}
-
-// Pools read neither 32 bits nor more than kMaxExtent elements.
 void lowerExtreme(Builder& builder, const Operator& op) {
   const bool isMax = op.kind == OpKind::TosaReduceMax;
   const Tensor& output = builder.tensor(op.outputs[0]);
-  const KernelKind kind = isMax ? KernelKind::Max : KernelKind::Min;
-  const int axis = reducedAxis(builder, op);
-  const auto narrowExtreme = [&](const Value& input) {
-    const Value shortened = halved(builder, kind, input.withZeroPoint(0), axis, kMaxExtent);
-    const Value found =
-        extremeOver(builder, isMax ? Extreme::Greatest : Extreme::Least, shortened, reducedAxes(builder, op));
+  const Extreme extreme = isMax ? Extreme::Greatest : Extreme::Least;
+  const auto extremeOf = [&](const Value& input) {
+    const Value shortened = halvedAlong(builder, extreme, input.withZeroPoint(0), reducedAxis(builder, op), kMaxExtent);
+    const Value found = extremeOver(builder, extreme, shortened, reducedAxes(builder, op));
     return builder.reshape(found, output.shape).withZeroPoint(input.zeroPoint);
   };
-  if (output.type != DataType::Int32) {
-    return builder.define(op.outputs[0], narrowExtreme(numberOf(builder, op.inputs[0])).as(output.type));
+  if (const std::optional<Widened> widened =
+          output.type == DataType::Int32 ? widenedFrom(builder, op.inputs[0]) : std::nullopt;
+      widened && widened->onlySubtracts()) {
+    return defineFitting(builder, op, pointwise::widen(builder, extremeOf(widened->source)));
   }
-  if (const std::optional<Widened> widened = widenedFrom(builder, op.inputs[0]); widened && widened->onlySubtracts()) {
-    return defineFitting(builder, op, pointwise::widen(builder, narrowExtreme(widened->source)));
-  }
-  builder.define(op.outputs[0], halved(builder, kind, builder.value(op.inputs[0]), axis, 1));
+  builder.define(op.outputs[0], extremeOf(numberOf(builder, op.inputs[0])).as(output.type));
 }
 
 // An axis that is too long for one kernel is summed in parts.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "lower/pointwise/bits.h"
 #include "lower/pointwise/tables.h"
 #include "lower/tosa/families.h"
 #include "lower/tosa/operands.h"
@@ -46,21 +47,17 @@ Value asUnsigned(const Value& value) {
   return value.as(value.type == DataType::Int8 ? DataType::UInt8 : DataType::UInt16);
 }
 
-// A kernel has one shift, so each run of channels that share one takes a kernel.
 void addChannelRescale(Builder& builder, const Value& input, const Scaling& scaling) {
-  const Value wide = pointwise::widen(builder, input).value();
-  const int axis = wide.rank() - 1;
-  for (int32_t first = 0; first < wide.shape[axis];) {
-    const int32_t shift = scaling.scale(first).shift;
-    std::vector<int64_t> multipliers;
-    for (int32_t c = first; c < wide.shape[axis] && scaling.scale(c).shift == shift; ++c)
-      multipliers.push_back(scaling.scale(c).multiplier);
-    const auto count = static_cast<int32_t>(multipliers.size());
-    builder.elementwise(elementwiseKernel(KernelKind::Mul, {1, shift}, scaling.rounding),
-                        wide.sliced(axis, first, count), builder.constant(DataType::Int32, {count}, multipliers),
-                        scaling.output.sliced(axis, first, count));
-    first += count;
-  }
+  pointwise::rescaleChannels(builder, scaling.prototype(), pointwise::widen(builder, input), scaling.scales,
+                             scaling.output);
+}
+
+void addLongRescale(Builder& builder, const Operator& op) {
+  const Scaling scaling = scalingOf(op, builder.result(op.outputs[0]));
+  require(pointwise::canRescaleLong(scaling.scales), kRescaledSums, "they are scaled by {} / 2^{}",
+          scaling.scale().multiplier, scaling.scale().shift);
+  pointwise::rescaleLong(builder, {}, pointwise::loadLong(builder, builder.value(op.inputs[0])), scaling.scales,
+                         scaling.output);
 }
 
 // The kernel that makes the input can apply a table for nothing, and one that changes nothing vanishes.
@@ -101,6 +98,7 @@ void lowerRescale(Builder& builder, const Operator& op) {
   const Operator* producer = producerOf(builder, op.inputs[0]);
   if (producer != nullptr && tryWithProducer(builder, *producer, op)) return;
   if (builder.tensor(op.inputs[0]).type == DataType::Int48) {
+    if (builder.has(Ability::LongSums)) return addLongRescale(builder, op);
     // Otherwise the producer is rejected, and says why.
     require(producer != nullptr && (scaledFormOf(*producer) != nullptr || producer->kind == OpKind::TosaUnsupported),
             kRescaledSums, "'{}' is made by {}", builder.tensor(op.inputs[0]).name,
@@ -156,8 +154,12 @@ void addWholeRescale(Builder& builder, const Value& input, const Scaling& scalin
 void lowerSums(Builder& builder, const Operator& op) {
   const Value output = builder.result(op.outputs[0]);
   if (leavesSumsToReaders(builder, op)) return;
-  require(output.type != DataType::Int48, kRescaledSums, "'{}' has another use", builder.tensor(op.outputs[0]).name);
-  scaledFormOf(op)(builder, op, {.output = output});
+  if (output.type != DataType::Int48) return scaledFormOf(op)(builder, op, {.output = output});
+  require(builder.has(Ability::LongSums), kRescaledSums, "'{}' has another use", builder.tensor(op.outputs[0]).name);
+  if (op.kind != OpKind::TosaResize) return scaledFormOf(op)(builder, op, {.output = output.as(DataType::Int64)});
+  const Value sums = builder.temporary(DataType::Int32, output.shape);
+  addScaledBilinear(builder, op, {.output = sums});
+  pointwise::storeLong(builder, pointwise::loadLong(builder, sums), output);
 }
 
 std::vector<Lowering> rescaleLowerings() {

@@ -9,7 +9,8 @@
 namespace lateen::tosa {
 
 inline constexpr Rule kRescaledSums{
-    "tosa-int48", "An int48 value is made by a convolution, MATMUL or RESIZE, and read only by RESCALE.",
+    "tosa-int48",
+    "On Ethos-U55 and U65, an int48 value is made by a convolution, MATMUL or RESIZE, and read only by RESCALE.",
     "Follow the operator with a RESCALE to int8, int16 or int32."};
 
 struct Scaling {

@@ -19,7 +19,7 @@ constexpr size_t kChainEntries = 256;
 
 // The NPU gives base + ((slope * fraction + 64) >> 7). `entry` maps the table's own pair to the one to use.
 template <typename Entry>
-Value lookUpPairs(Builder& builder, const Operator& table, const Entry& entry) {
+Bytes pairsOf(const Builder& builder, const Operator& table, const Entry& entry) {
   const std::vector<int64_t> points = builder.tensor(table.inputs[1]).integers();
   std::vector<int16_t> halves;
   for (size_t index = 0; index < kIntervals; ++index) {
@@ -28,7 +28,12 @@ Value lookUpPairs(Builder& builder, const Operator& table, const Entry& entry) {
     const std::array<int16_t, 2> pair = entry(static_cast<int16_t>(points[index]), static_cast<int16_t>(slope));
     halves.insert(halves.end(), pair.begin(), pair.end());
   }
-  const Kernel copy = pointwise::withByteTable(elementwiseKernel(KernelKind::Copy), toBytes(halves));
+  return toBytes(halves);
+}
+
+template <typename Entry>
+Value lookUpPairs(Builder& builder, const Operator& table, const Entry& entry) {
+  const Kernel copy = pointwise::withByteTable(elementwiseKernel(KernelKind::Copy), pairsOf(builder, table, entry));
   return pointwise::compute(builder, copy, builder.value(table.inputs[0]), std::nullopt, DataType::Int16);
 }
 
@@ -122,6 +127,12 @@ std::optional<std::array<Value, 2>> subtractedBytes(Builder& builder, TensorId d
 void lowerTable(Builder& builder, const Operator& op) {
   if (tryChainTable(builder, op)) return;
   using Pair = std::array<int16_t, 2>;
+  if (builder.has(Ability::WideInterpolation)) {
+    const Value input = builder.value(op.inputs[0]);
+    const SharedBytes table(pairsOf(builder, op, [](int16_t base, int16_t slope) { return Pair{base, slope}; }));
+    return pointwise::scaleInto(builder, {.activation = ActivationKind::WideInterpolation, .table = table}, input,
+                                outputLike(builder, op, input));
+  }
   const Value bases = lookUpPairs(builder, op, [](int16_t base, int16_t /*slope*/) { return Pair{base, 0}; });
   const Value slopes = lookUpPairs(builder, op, [](int16_t /*base*/, int16_t slope) { return Pair{slope, 0}; });
   const Value fractions = lookUpPairs(builder, op, [](int16_t /*base*/, int16_t /*slope*/) { return Pair{0, 128}; });

@@ -54,7 +54,8 @@ void lowerBatchMatmul(Builder& builder, const Operator& op) {
   const Tensor& first = builder.tensor(op.inputs[0]);
   const Tensor& second = builder.tensor(op.inputs[1]);
   const Tensor& result = builder.tensor(op.outputs[0]);
-  requireSameType(first, result);
+  const bool keepsSums = first.type == DataType::Int8 && result.type == DataType::Int32;
+  keepsSums ? requireQuantized(first) : requireSameType(first, result);
   requireQuantized(second);
   const auto requireShapes = [&](bool agree) {
     require(agree, kWindowOperands, "{} and {} give {}", toString(first.shape), toString(second.shape),
@@ -71,9 +72,13 @@ void lowerBatchMatmul(Builder& builder, const Operator& op) {
   expected.insert(expected.end(), {left.shape[left.rank() - 2], right.shape[right.rank() - 2]});
   requireShapes(batches && left.shape.back() == right.shape.back() && expected == result.shape);
 
+  const double factor = sumFactor(first, second.quantization.scale(), result);
+  const auto isCentred = [](const Tensor& tensor) { return tensor.quantization.zeroPoint() == 0; };
+  require(!keepsSums || (isCentred(first) && isCentred(second) && isCentred(result) &&
+                         first.quantization.scale() * second.quantization.scale() == result.quantization.scale()),
+          kWindowTypes, "int32 sums have a zero point, or a scale of their own");
   const Rescaling rescaling{.isWide = first.type == DataType::Int16};
-  const Kernel prototype{.scale = rescaling.scale(sumFactor(first, second.quantization.scale(), result)),
-                         .rounding = rescaling.rounding()};
+  const Kernel prototype{.scale = keepsSums ? Scale{} : rescaling.scale(factor), .rounding = rescaling.rounding()};
   if (!builder.isConstant(left) || builder.isConstant(right)) {
     addMatrixProducts(builder, prototype, left, right, builder.result(op.outputs[0]));
     return;
@@ -123,7 +128,9 @@ std::vector<Lowering> batchMatmulLowerings() {
   return {{OpKind::BatchMatmul, "BATCH_MATMUL", lowerBatchMatmul,
            layerRules({&kWindowOperands, &kWindowTypes, &kLayerScale, &kProductOperands}),
            "With a constant operand it is a fully connected layer. Ethos-U85 also multiplies two computed operands; "
-           "the others multiply them elementwise and sum, which is about a hundred times slower."}};
+           "the others multiply them elementwise and sum, which is about a hundred times slower. Without zero points, "
+           "int8 may give "
+           "unscaled int32 sums."}};
 }
 
 }  // namespace lateen

@@ -6,6 +6,7 @@
 #include "lower/window/effort.h"
 #include "lower/window/families.h"
 #include "lower/window/operands.h"
+#include "lower/window/product.h"
 #include "lower/window/sliding.h"
 
 namespace lateen {
@@ -49,6 +50,7 @@ int32_t groupsPerKernel(const Accelerator& accelerator, const Layer& layer, int3
   return best;
 }
 
+// Weights without values are computed.
 void addTfliteConvolution(Builder& builder, const Operator& op, const FilterOperands& operands, Weights weights) {
   const Shape& input = operands.input->shape;
   const Shape& output = operands.output->shape;
@@ -62,8 +64,13 @@ void addTfliteConvolution(Builder& builder, const Operator& op, const FilterOper
   layer.kernel.kind = KernelKind::Convolution;
   layer.kernel.channels = operands.records(builder);
   layer.kernel.rounding = operands.rescaling.rounding();
-  layer.setWeights(std::move(weights));
   fuseActivation(builder, op, layer.kernel);
+  if (weights.values.empty()) {
+    ComputedFilter filter = computedFilterOf(builder, op, operands);
+    if (operands.outputAxis == kChannelAxis) filter.weights = filter.weights.transposed({3, 1, 2, 0});
+    return addComputedFilter(builder, layer, filter);
+  }
+  layer.setWeights(std::move(weights));
   readThroughPad(builder, op.inputs[0], layer);
   addGroupedConvolution(builder, std::move(layer));
 }
@@ -75,10 +82,14 @@ FilterOperands convolutionOperands(const Builder& builder, const Operator& op) {
   return operands;
 }
 
+std::vector<int16_t> knownWeights(const FilterOperands& operands) {
+  return operands.weights->isConstant() ? operands.weightValues() : std::vector<int16_t>{};
+}
+
 void lowerConv2d(Builder& builder, const Operator& op) {
   const FilterOperands operands = convolutionOperands(builder, op);
   const Shape& shape = operands.weights->shape;
-  addTfliteConvolution(builder, op, operands, {shape[0], {shape[1], shape[2]}, shape[3], operands.weightValues()});
+  addTfliteConvolution(builder, op, operands, {shape[0], {shape[1], shape[2]}, shape[3], knownWeights(operands)});
 }
 
 void lowerDepthwiseConv2d(Builder& builder, const Operator& op) {
@@ -86,8 +97,8 @@ void lowerDepthwiseConv2d(Builder& builder, const Operator& op) {
   operands.outputAxis = kChannelAxis;
   const Shape& shape = operands.weights->shape;
   require(shape[0] == 1, kWindowOperands, "the weights are {}", toString(shape));
-  const std::vector<int16_t> byTap = operands.weightValues();
-  Weights weights = zeroWeights(shape[3], {shape[1], shape[2]}, 1);
+  const std::vector<int16_t> byTap = knownWeights(operands);
+  Weights weights{shape[3], {shape[1], shape[2]}, 1, byTap};
   const size_t outputs = weights.outputs;
   const size_t taps = byTap.size() / outputs;
   for (size_t i = 0; i < byTap.size(); ++i) weights.values[(i % outputs * taps) + (i / outputs)] = byTap[i];
@@ -114,9 +125,9 @@ void addGroupedConvolution(Builder& builder, Layer layer) {
 
 std::vector<Lowering> convolutionLowerings() {
   return {
-      {OpKind::Conv2d, "CONV_2D", lowerConv2d, filterRules(),
+      {OpKind::Conv2d, "CONV_2D", lowerConv2d, filterRules({&kProductOperands}),
        "Any stride, dilation and number of groups. A stride above 3 or a dilation above 2 may take several kernels."},
-      {OpKind::DepthwiseConv2d, "DEPTHWISE_CONV_2D", lowerDepthwiseConv2d, filterRules(),
+      {OpKind::DepthwiseConv2d, "DEPTHWISE_CONV_2D", lowerDepthwiseConv2d, filterRules({&kProductOperands}),
        "Any stride, dilation and depth multiplier."}};
 }
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/integers.h"
+#include "lower/pointwise/bits.h"
 #include "lower/window/effort.h"
 #include "lower/window/fully_connected.h"
 #include "lower/window/pooling.h"
@@ -135,11 +136,17 @@ Value followersByKeys(Builder& builder, Extreme extreme, const Value& image) {
 // Marks the elements that equal the greatest, and weighs the marks.
 Value followersByMarks(Builder& builder, const Value& input, int axis, const std::vector<bool>& reduced) {
   const int32_t count = input.shape[axis];
-  const DataType type = count <= 256 ? DataType::Int8 : DataType::Int16;
-  const auto zero = static_cast<int32_t>(minValue(type));
-  const Value marks = builder.temporary(type, input.shape);
+  DataType type = count <= 256 ? DataType::Int8 : DataType::Int16;
+  auto zero = static_cast<int32_t>(minValue(type));
+  Value marks = builder.temporary(type, input.shape);
   builder.elementwise({.kind = KernelKind::Sub, .clampMin = 0, .clampMax = 1}, input,
                       extremeOver(builder, Extreme::Greatest, input, reduced), marks.withZeroPoint(1));
+  // Beyond 15 bits, the counts need a zero point or whole words.
+  if (!takesZeroPoint(builder.options().accelerator, type, zero)) {
+    marks = pointwise::widen(builder, marks).value();
+    type = DataType::Int32;
+    zero = 0;
+  }
   std::vector<int64_t> followers(count);
   for (int32_t index = 0; index < count; ++index) followers[index] = count - 1 - index + zero;
   Shape along(input.rank(), 1);
@@ -151,7 +158,24 @@ Value followersByMarks(Builder& builder, const Value& input, int axis, const std
 
 }  // namespace
 
+Value halvedAlong(Builder& builder, Extreme extreme, Value value, int axis, int32_t longest) {
+  while (value.shape[axis] > longest) {
+    const int32_t half = divideUp(value.shape[axis], 2);
+    value =
+        pointwise::compute(builder, {.kind = extreme == Extreme::Least ? KernelKind::Min : KernelKind::Max},
+                           value.sliced(axis, 0, half), value.sliced(axis, value.shape[axis] - half, half), value.type);
+  }
+  return value;
+}
+
 Value extremeOver(Builder& builder, Extreme extreme, const Value& input, const std::vector<bool>& reduced) {
+  if (input.type == DataType::Int32 && !builder.has(Ability::WordPools)) {
+    Value rest = input.withZeroPoint(0);
+    for (int axis = 0; axis < input.rank(); ++axis) {
+      if (reduced[axis]) rest = halvedAlong(builder, extreme, rest, axis, 1);
+    }
+    return rest;
+  }
   const Value found =
       extreme == Extreme::Greatest || builder.has(KernelKind::MinPool)
           ? pooledOver(builder, extreme, input, reduced)
@@ -189,6 +213,11 @@ void addIndexOfExtreme(Builder& builder, Extreme extreme, const Value& input, in
     const Value last = builder.constant(followers.type, {}, {count - 1 + followers.zeroPoint}, followers.zeroPoint);
     builder.elementwise({.kind = KernelKind::Sub}, last, followers, builder.reshape(output, followers.shape));
     return;
+  }
+  if (followers.type == DataType::Int32) {
+    const pointwise::Wide wide(builder, builder.reshape(followers, output.shape));
+    return pointwise::storeLong(builder, pointwise::loadLong(builder, (wide.constant(count - 1) - wide).value()),
+                                output);
   }
   // A second output channel without weights writes the upper word.
   Kernel widen{.weights = std::make_shared<const Weights>(Weights{2, {1, 1}, 1, {-1, 0}})};

@@ -8,7 +8,10 @@ namespace lateen {
 
 enum class Extreme : uint8_t { Least, Greatest };
 
-// The least or greatest stored value of 8 or 16 bits over the axes that `reduced` flags, which keep an extent of 1.
+// The two halves of the axis meet elementwise until at most `longest` elements are left. They may share the middle one.
+Value halvedAlong(Builder& builder, Extreme extreme, Value value, int axis, int32_t longest);
+
+// The least or greatest stored value of 8 to 32 bits over the axes that `reduced` flags, which keep an extent of 1.
 // It can fail kReductionSize and layerRules().
 Value extremeOver(Builder& builder, Extreme extreme, const Value& input, const std::vector<bool>& reduced);
 

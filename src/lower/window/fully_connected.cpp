@@ -92,6 +92,12 @@ void lowerFullyConnected(Builder& builder, const Operator& op) {
   }
   fuseActivation(builder, op, kernel);
   const Value to = builder.reshape(builder.result(op.outputs[0]), {rows, outputs});
+  if (!weights->isConstant() && input->type == DataType::Int16 && weights->type == DataType::Int8) {
+    ComputedFilter filter = computedFilterOf(builder, op, operands);
+    filter.weights = builder.reshape(filter.weights, {outputs, 1, 1, inputs});
+    const Value from = builder.reshape(builder.value(op.inputs[0]), {1, 1, rows, inputs});
+    return addComputedFilter(builder, {kernel, from, builder.reshape(to, {1, 1, rows, outputs})}, filter);
+  }
   if (!weights->isConstant()) {
     requireQuantized(*weights);
     std::vector<int64_t> biases = operands.biasValues();

@@ -234,6 +234,24 @@ FilterOperands filterOperands(const Builder& builder, const Operator& op, size_t
           {.isWide = input.type == DataType::Int16 && !(canBeNarrow && asksForNarrow)}};
 }
 
+ComputedFilter computedFilterOf(Builder& builder, const Operator& op, const FilterOperands& operands) {
+  const Tensor& weights = *operands.weights;
+  require(builder.has(KernelKind::MatMul) && !weights.isVariable, kConstantFilter, "the weights are computed");
+  require(weights.type == (operands.input->type == DataType::UInt8 ? DataType::UInt8 : DataType::Int8), kConstantFilter,
+          "the weights are {}", toString(weights.type));
+  ComputedFilter filter{.weights = builder.value(op.inputs[1]), .hasLongSums = operands.rescaling.isWide};
+  if (weights.type == DataType::Int8 && !operands.hasSignedZeroPoint) filter.weights.zeroPoint = 0;
+  require(filter.weights.zeroPoint >= minValue(weights.type) && filter.weights.zeroPoint <= maxValue(weights.type),
+          kConstantFilter, "the weights' zero point is {}", filter.weights.zeroPoint);
+  for (const ChannelScale& record : operands.records()) filter.scales.push_back(record.scale);
+  if (operands.bias != nullptr) {
+    require(filter.hasLongSums || operands.bias->type == DataType::Int32, kConstantFilter, "the bias is {}",
+            toString(operands.bias->type));
+    filter.bias = builder.reshape(builder.value(op.inputs[2]), {weights.shape[operands.outputAxis]});
+  }
+  return filter;
+}
+
 std::vector<const Rule*> filterRules(const std::vector<const Rule*>& others) {
   std::vector<const Rule*> rules =
       layerRules({&kWindowOperands, &kWindowTypes, &kConstantFilter, &kLayerScale, &kExactSums, &kWindowActivation});

@@ -6,6 +6,7 @@
 #include "base/fixed_point.h"
 #include "lower/builder.h"
 #include "lower/rule.h"
+#include "lower/window/computed_filter.h"
 #include "lower/window/layer.h"
 
 // Reads and checks the operands that TFLite's window operators have in common.
@@ -18,7 +19,9 @@ inline constexpr Rule kWindowTypes{"window-types",
                                    "Input and output are both int8, both uint8 or both int16, each with one scale.",
                                    "Quantise the model to full integers."};
 inline constexpr Rule kConstantFilter{
-    "constant-filter", "Weights and bias are constant integers, the weights of 4 or 8 bits with positive scales.",
+    "constant-filter",
+    "Weights and bias are constant integers, the weights of 4 or 8 bits with positive scales. On Ethos-U85, only a "
+    "transposed or 3D convolution needs constant weights.",
     "Freeze the weights, and quantise them to int8."};
 inline constexpr Rule kLayerScale{"layer-scale", "The factor from sums to outputs is below 2^14.",
                                   "Quantise again with representative data; the output's scale is far too small."};
@@ -81,6 +84,9 @@ struct FilterOperands {
   [[nodiscard]] std::vector<ChannelScale> records(Builder& builder) const;
 };
 FilterOperands filterOperands(const Builder& builder, const Operator& op, size_t inputIndex, size_t biasIndex);
+
+// For weights that are computed, in the tensor's own shape.
+ComputedFilter computedFilterOf(Builder& builder, const Operator& op, const FilterOperands& operands);
 
 // Every rule that an operator with weights can fail, followed by `others`.
 std::vector<const Rule*> filterRules(const std::vector<const Rule*>& others = {});

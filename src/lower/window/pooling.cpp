@@ -4,6 +4,7 @@
 #include <bit>
 #include <utility>
 
+#include "lower/pointwise/arithmetic.h"
 #include "lower/window/effort.h"
 #include "lower/window/families.h"
 #include "lower/window/operands.h"
@@ -69,6 +70,16 @@ void addWidePaddedAverage(Builder& builder, const Layer& pool) {
   divide.clampMax = pool.kernel.clampMax;
   const Shape shape{1, rowsAlike ? 1 : pool.rows().outputs, pool.columns().outputs, 1};
   builder.elementwise(divide, sums.output, builder.constant(DataType::Int32, shape, reciprocals), pool.output);
+}
+
+// For so many int16 elements that no 31-bit reciprocal is exact. Ties go away from zero.
+void addDividedSum(Builder& builder, Kernel prototype, const Value& input, const Value& output) {
+  const int64_t count = int64_t{input.shape[kRowAxis]} * input.shape[kColumnAxis];
+  const pointwise::Wide sum(builder, builder.temporary(DataType::Int32, output.shape));
+  addSum(builder, {}, input, {false, true, true, false}, sum.value());
+  const pointwise::Wide half = sum.atMost(sum.constant(1)).atLeast(sum.constant(-1)).times(sum.constant(count / 2));
+  prototype.kind = KernelKind::Divide;
+  builder.elementwise(prototype, (half + sum).value(), sum.constant(count).value(), output);
 }
 
 Layer tflitePool(Builder& builder, const Operator& op, KernelKind kind) {
@@ -152,6 +163,8 @@ void addAveragePool(Builder& builder, Layer layer) {
         layer.input.sliced(kRowAxis, -rows.padding, rows.taps).sliced(kColumnAxis, -columns.padding, columns.taps);
     Kernel prototype = layer.kernel;
     prototype.window = {};
+    if (division.multiplier > INT32_MAX && builder.has(KernelKind::Divide))
+      return addDividedSum(builder, prototype, covered, layer.output);
     prototype.scale = division;
     prototype.rounding = Rounding::Natural;
     addSum(builder, prototype, covered, {false, true, true, false}, layer.output);

@@ -37,6 +37,7 @@ ActivationFunction functionOf(const Kernel& kernel) {
   switch (kernel.activation) {
     case ActivationKind::None: return ActivationFunction::None;
     case ActivationKind::WideTable: return ActivationFunction::S8ToS32;
+    case ActivationKind::WideInterpolation: return ActivationFunction::S16ToS32;
     case ActivationKind::Tanh: return ActivationFunction::Tanh;
     case ActivationKind::Sigmoid: return ActivationFunction::Sigmoid;
     default:
@@ -137,6 +138,10 @@ class OperationRegisters {
     if (scaling.mode == OperandScaling::Mode::Factors) {
       a.scale = {scaling.a.multiplier};
       b.scale = {scaling.factorB};
+    } else if (scaling.mode == OperandScaling::Mode::RescaleBoth) {
+      headroom = 8;
+      a.scale = scaling.a;
+      b.scale = scaling.b;
     } else {
       headroom = byteSize(kernel_.input.type) == 1 ? 20 : 15;
       a.scale = scaling.a;
@@ -243,7 +248,8 @@ class OperationRegisters {
     const ActivationFunction function = functionOf(kernel_);
     const int64_t table = function == ActivationFunction::None ? 0 : step_.table.offset / tableBytes(function);
     DataType range = function == ActivationFunction::S8ToS32 ? DataType::Int8 : kernel_.output.type;
-    const bool clamps = byteSize(range) < 4;
+    if (function == ActivationFunction::S16ToS32) range = DataType::Int16;
+    const bool clamps = byteSize(range) < 4 && !kernel_.wraps;
     writer_.set(Opcode::Activation, field::kActivationFunction.pack(function) | field::kTableIndex.pack(table) |
                                         field::kNoClamp.pack(!clamps));
     if (!clamps) range = DataType::Int16;

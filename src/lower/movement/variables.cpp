@@ -1,0 +1,55 @@
+// Resource variables, once passes/hold_variables.h has given them a tensor.
+
+#include "lower/movement/operands.h"
+
+namespace lateen::movement {
+namespace {
+
+constexpr Rule kHeldVariable{
+    "held-variable",
+    "The variable holds integers, only the main subgraph uses it, and CALL_ONCE only assigns constants. On Ethos-U55 "
+    "and U65, all bytes of its initial value are equal.",
+    "Start the state at zero, keep it out of loops and branches, and leave the variable operators to the NPU."};
+
+// The bytes of a variable or its mask, as the tensor `model` would have them.
+Value storedAs(Builder& builder, TensorId id, const Tensor& model) {
+  return denseValue(builder.value(id).buffer, model.type, model.shape);
+}
+
+const Tensor& heldValue(const Builder& builder, const Operator& op, const std::vector<TensorId>& operands,
+                        size_t index) {
+  require(op.hasInput(0) && builder.tensor(op.inputs[0]).isVariable, kHeldVariable, "the variable stays on the CPU");
+  require(index < operands.size() && operands[index].valid() &&
+              builder.tensor(operands[index]).bytes() == builder.tensor(op.inputs[0]).bytes(),
+          kWellFormed, "the value is not as large as the variable");
+  return builder.tensor(operands[index]);
+}
+
+void copyMasked(Builder& builder, const Operator& op, size_t mask, const Value& from, const Value& to) {
+  if (!op.hasInput(mask)) return builder.copy(from, to);
+  const Value bytes = to.inPiecesOf(DataType::Int8).withZeroPoint(0);
+  require(builder.has(KernelKind::Xor) && builder.tensor(op.inputs[mask]).bytes() == bytes.elements(), kWellFormed,
+          "there are {} inputs", op.inputs.size());
+  builder.elementwise({.kind = KernelKind::Xor}, builder.dense(from).inPiecesOf(DataType::Int8).withZeroPoint(0),
+                      denseValue(builder.value(op.inputs[mask]).buffer, DataType::Int8, bytes.shape), bytes);
+}
+
+void lowerReadVariable(Builder& builder, const Operator& op) {
+  const Tensor& value = heldValue(builder, op, op.outputs, 0);
+  copyMasked(builder, op, 1, storedAs(builder, op.inputs[0], value), builder.result(op.outputs[0]));
+}
+
+void lowerAssignVariable(Builder& builder, const Operator& op) {
+  const Tensor& value = heldValue(builder, op, op.inputs, 1);
+  copyMasked(builder, op, 2, builder.value(op.inputs[1]), storedAs(builder, op.inputs[0], value));
+}
+
+}  // namespace
+
+std::vector<Lowering> variableLowerings() {
+  constexpr std::string_view kNote = "The variable lies in the arena. Its VAR_HANDLE and CALL_ONCE are removed.";
+  return {{OpKind::ReadVariable, "READ_VARIABLE", lowerReadVariable, {&kWellFormed, &kHeldVariable}, kNote},
+          {OpKind::AssignVariable, "ASSIGN_VARIABLE", lowerAssignVariable, {&kWellFormed, &kHeldVariable}, kNote}};
+}
+
+}  // namespace lateen::movement

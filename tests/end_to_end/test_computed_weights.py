@@ -1,0 +1,35 @@
+"""Convolutions whose weights are inputs of the model."""
+
+import pytest
+
+from scripts.models.builder import ModelBuilder
+
+U85 = ("--accelerator-config", "ethos-u85-256")
+LAYERS = {
+    "pointwise": lambda b, x: b.conv(x, 7, bias=x.dtype == "uint8"),
+    "strided": lambda b, x: b.conv(x, 5, (3, 2), 2, activation="RELU"),
+    "long": lambda b, x: b.conv(x, 3, 5, padding="VALID", dilation=(2, 1)),
+    "grouped": lambda b, x: b.conv(x, 6, 3, groups=3),
+    "depthwise": lambda b, x: b.depthwise(x, 3, (1, 2), activation="RELU6"),
+    "multiplier": lambda b, x: b.depthwise(x, (2, 3), multiplier=2, per_channel=False),
+    "fully connected": lambda b, x: b.fully_connected(x, 9),
+}
+
+
+def with_weights_as_input(dtype, layer):
+    b = ModelBuilder(seed=2)
+    y = LAYERS[layer](b, b.input((2, 11, 7, 12), dtype))
+    weights = b.graph.operators[0].inputs[1]
+    b.graph.tensors[weights].buffer = 0
+    b.graph.inputs.append(weights)
+    return b.build(y)
+
+
+@pytest.mark.parametrize("dtype", ["int8", "uint8", "int16"])
+@pytest.mark.parametrize("layer", LAYERS)
+def test_layer(assert_exact, dtype, layer):
+    assert_exact(with_weights_as_input(dtype, layer), *U85, "--exact")
+
+
+def test_other_families_leave_them_to_the_cpu(assert_exact):
+    assert_exact(with_weights_as_input("int8", "strided"), "--accelerator-config", "ethos-u55-128", cpu=["CONV_2D"])

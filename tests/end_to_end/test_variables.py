@@ -1,0 +1,89 @@
+"""Resource variables, over several inferences so that their state counts."""
+
+import numpy as np
+import pytest
+
+from scripts.models import peers
+from scripts.models.builder import ModelBuilder, operator_names, pack, unpack
+
+U55, U85 = ("--accelerator-config", "ethos-u55-128"), ("--accelerator-config", "ethos-u85-256")
+ON_CPU = ["CALL_ONCE", "VAR_HANDLE", "READ_VARIABLE", "ASSIGN_VARIABLE"]
+SHAPE = (1, 4, 1, 8)
+
+
+def handle(b, name):
+    return b.op("VAR_HANDLE", [], b.tensor((), "resource"), container="", shared_name=name)
+
+
+def delay_lines(dtype, *initials):
+    """Each variable keeps the latest rows of the value before it. An initial value of None is never assigned."""
+    b = ModelBuilder(seed=3)
+    if any(initial is not None for initial in initials):
+        b.multi_op("CALL_ONCE", [], [], init_subgraph_index=1)
+    x = b.input((1, 1, 1, 8), dtype)
+    for index in range(len(initials)):
+        variable = handle(b, f"state{index}")
+        past = b.op("READ_VARIABLE", [variable], b.like(x, SHAPE))
+        window = b.op("CONCATENATION", [past, x], b.like(x, (1, 5, 1, 8)), axis=1)
+        b.multi_op("ASSIGN_VARIABLE", [variable, b.op("SLICE", [window, [0, 1, 0, 0], SHAPE], b.like(past))], [])
+        # This is computed after the assignment, from what was read before it.
+        b.outputs(b.op("ADD", [past, x], b.like(past)))
+        x = b.depthwise(window, (5, 1), padding="VALID")
+    b.outputs(x)
+    b.begin_subgraph("initialise")
+    for index, initial in enumerate(initials):
+        if initial is not None:
+            value = b.constant(np.broadcast_to(initial, SHAPE), dtype, x.scale, x.zero_point)
+            b.multi_op("ASSIGN_VARIABLE", [handle(b, f"state{index}"), value], [])
+    return b.build()
+
+
+@pytest.mark.parametrize("target", [U55, U85], ids=["u55", "u85"])
+@pytest.mark.parametrize(
+    ("dtype", "initials"), [("int8", [-3, 50]), ("int8", [None, None]), ("int8", [7, None]), ("int16", [0, -1])]
+)
+def test_a_uniform_start_needs_no_cpu_operator(assert_exact, target, dtype, initials):
+    compiled = assert_exact(delay_lines(dtype, *initials), *target, runs=7, peer=peers.run_micro)
+    assert not unpack(compiled.read_bytes()).subgraphs[1].operators
+
+
+@pytest.mark.parametrize(("dtype", "initial"), [("int8", np.arange(8) * 30 - 100), ("int16", 1000)])
+def test_any_other_start_needs_a_u85(assert_exact, dtype, initial):
+    model = delay_lines(dtype, initial, 0)
+    assert_exact(model, *U85, runs=7, peer=peers.run_micro)
+    compiled = assert_exact(model, *U55, cpu=ON_CPU, runs=7, peer=None)
+    assert "held-variable" in next(compiled.parent.glob("*_report.json")).read_text()
+
+
+@pytest.mark.parametrize("flags", [["--disable", "hold-variables"], ["--ignore-ops", "ASSIGN_VARIABLE"]])
+def test_they_can_be_left_to_the_cpu(assert_exact, flags):
+    assert_exact(delay_lines("int8", 5), *flags, cpu=ON_CPU, runs=3)
+
+
+def test_a_variable_that_a_branch_assigns_stays_on_the_cpu(assert_exact):
+    b = ModelBuilder()
+    x, condition, variable = b.input(SHAPE), b.input([1], "bool"), handle(b, "shared")
+    past = b.op("READ_VARIABLE", [variable], b.like(x))
+    b.multi_op("ASSIGN_VARIABLE", [variable, x], [])
+    b.outputs(past, b.op("IF", [condition, x], b.like(x), then_subgraph_index=1, else_subgraph_index=1))
+    b.begin_subgraph("branch")
+    y = b.op("RELU", [b.input(SHAPE)], b.like(x))
+    b.multi_op("ASSIGN_VARIABLE", [handle(b, "shared"), y], [])
+    assert_exact(b.build(y), *U85, cpu=[*ON_CPU[1:], "IF"], runs=3)
+
+
+def test_tflite_micro_fills_the_arena_with_the_initial_value(lateen):
+    """It has no NPU here, so the NPU operator goes, and its variables become the outputs."""
+    model = unpack(lateen.compile(delay_lines("int8", 50, -7), *U85).read_bytes())
+    graph = model.subgraphs[0]
+    graph.outputs = [index for index in graph.operators[0].inputs if graph.tensors[index].isVariable]
+    graph.operators, model.operatorCodes = [], []
+    outputs = peers.run_isolated(peers.run_micro, pack(model), [np.ones((2, 1, 1, 1, 8), np.int8)])
+    assert [np.unique(output).tolist() for output in outputs] == [[50], [-7]]
+
+
+@pytest.mark.parametrize("target", [U55, U85], ids=["u55", "u85"])
+@pytest.mark.parametrize(("name", "runs"), [("mww_okay_nabu_v2", 40), ("dfnet2_i16", 5)])
+def test_public_streaming_models(assert_exact, shared, name, runs, target):
+    compiled = assert_exact(shared / "models" / f"{name}.tflite", *target, "--exact", runs=runs)
+    assert operator_names(compiled.read_bytes()) == ["ethos-u"]
