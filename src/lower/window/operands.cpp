@@ -243,7 +243,7 @@ ComputedFilter computedFilterOf(Builder& builder, const Operator& op, const Filt
   if (weights.type == DataType::Int8 && !operands.hasSignedZeroPoint) filter.weights.zeroPoint = 0;
   require(filter.weights.zeroPoint >= minValue(weights.type) && filter.weights.zeroPoint <= maxValue(weights.type),
           kConstantFilter, "the weights' zero point is {}", filter.weights.zeroPoint);
-  for (const ChannelScale& record : operands.records()) filter.scales.push_back(record.scale);
+  for (const ChannelScale& record : operands.records(builder)) filter.scales.push_back(record.scale);
   if (operands.bias != nullptr) {
     require(filter.hasLongSums || operands.bias->type == DataType::Int32, kConstantFilter, "the bias is {}",
             toString(operands.bias->type));
