@@ -36,15 +36,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="of .tflite models")
     parser.add_argument("--optimise", choices=["Performance", "Size"], default="Performance")
-    parser.add_argument("--u85", action="store_true", help="take the Ethos-U85 sizes in place of U55 and U65")
+    parser.add_argument("--accelerators", nargs="+", default=vela.ACCELERATORS, help="by default, every U55 and U65")
     parser.add_argument("--every", type=int, default=1, help="take every Nth model, starting one later for each target")
     parser.add_argument("--program", type=Path, default=ROOT / "build/native/lateen")
     parser.add_argument("--cache", type=Path, default=ROOT / "build/vela", help="keeps Vela's files between runs")
     arguments = parser.parse_args()
     files = sorted(arguments.folder.glob("*.tflite"))
     models = [file for file in files if "ethos-u" not in operator_names(file.read_bytes())]
-    accelerators = vela.U85_ACCELERATORS if arguments.u85 else vela.ACCELERATORS
-    targets = [(name, mode) for name in accelerators for mode in vela.memory_modes(name)]
+    targets = [(name, mode) for name in arguments.accelerators for mode in vela.memory_modes(name)]
 
     print("| Target | Files | Median ratio | Median error | Within 15% |\n| --- | --- | --- | --- | --- |")
     everything: list[float] = []

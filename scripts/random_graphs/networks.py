@@ -4,11 +4,12 @@ from math import prod
 
 from scripts.models.builder import Tensor
 from scripts.random_graphs.draft import Draft
+from scripts.random_graphs.indexing_steps import INDEXING_STEPS
 from scripts.random_graphs.movement_steps import MOVEMENT_STEPS, join
 from scripts.random_graphs.pointwise_steps import POINTWISE_STEPS, activation, combine, prelu, swish
 from scripts.random_graphs.window_steps import WINDOW_STEPS, resize
 
-STEPS = WINDOW_STEPS | POINTWISE_STEPS | MOVEMENT_STEPS
+STEPS = WINDOW_STEPS | POINTWISE_STEPS | MOVEMENT_STEPS | INDEXING_STEPS
 
 
 def _any_step(d: Draft, x: Tensor) -> Tensor:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from scripts.models.builder import Tensor
-from scripts.random_graphs.draft import Draft, Step, reach_of, steps_of
+from scripts.random_graphs.draft import Draft, Step, reach_of, resized, steps_of
 
 
 def _partner(d: Draft, x: Tensor) -> Tensor:
@@ -99,6 +99,46 @@ def on_cpu(d: Draft, x: Tensor) -> Tensor:
     return d.b.op("QUANTIZE", [total], d.b.like(x))
 
 
+def divide(d: Draft, x: Tensor) -> Tensor | None:
+    if x.dtype == "int16":
+        return None
+    other = _partner(d, x)
+    shape = np.broadcast_shapes(x.shape, other.shape)
+    return d.b.op("DIV", [x, other], d.spanning(shape, x.dtype, 4 * reach_of(x) / reach_of(other)))
+
+
+def select(d: Draft, x: Tensor) -> Tensor | None:
+    """By a comparison, and perhaps some logic on it."""
+
+    def truth(operator: str, *inputs: Tensor) -> Tensor:
+        return d.b.op(operator, inputs, d.b.tensor(np.broadcast_shapes(*(each.shape for each in inputs)), "bool"))
+
+    other = _partner(d, x)
+    if max(x.scale or 1, other.scale or 1) >= 1:
+        return None
+    relations = ("EQUAL", "NOT_EQUAL", "GREATER", "GREATER_EQUAL", "LESS", "LESS_EQUAL")
+    condition = truth(d.pick(*relations), x, other)
+    if d.chance(0.4):
+        negated = truth("LOGICAL_NOT", truth(d.pick(*relations), other, x))
+        condition = truth(d.pick("LOGICAL_AND", "LOGICAL_OR"), condition, negated)
+    if condition.shape and d.chance(0.4):
+        axis, spelled = d.axis(len(condition.shape))
+        fewer = d.b.like(condition, resized(condition.shape, axis, 1))
+        condition = d.b.op(d.pick("REDUCE_ALL", "REDUCE_ANY"), [condition, [spelled]], fewer, keep_dims=True)
+    y = d.b.like(x, np.broadcast_shapes(x.shape, other.shape))
+    return d.b.op("SELECT_V2", [condition, x, d.matching(x, other)], y)
+
+
+def through_words(d: Draft, x: Tensor) -> Tensor:
+    """Plain int32 arithmetic, which may wrap around."""
+    y = first = d.b.op("CAST", [x], d.b.tensor(x.shape, "int32"))
+    for _ in range(d.between(1, 3)):
+        operator = d.pick("ADD", "SUB", "MUL", "DIV", "FLOOR_DIV", "FLOOR_MOD")
+        numbers = d.b.random.integers(2, 2 ** d.pick(4, 20, 31), d.pick((), x.shape[-1:]))
+        y = d.b.op(operator, [y, d.pick(first, d.b.constant(numbers))], d.b.like(y))
+    return d.b.op("CAST", [y], d.b.like(x))
+
+
 POINTWISE_STEPS: dict[Step, float] = {
     binary: 14,
     prelu: 2,
@@ -108,4 +148,7 @@ POINTWISE_STEPS: dict[Step, float] = {
     quantize: 2.5,
     through_float: 1.5,
     on_cpu: 1.5,
+    divide: 0.7,
+    select: 3,
+    through_words: 2,
 }

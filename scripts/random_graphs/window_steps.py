@@ -209,6 +209,6 @@ WINDOW_STEPS: dict[Step, float] = {
     reduce: 4,
     arg_max: 1,
     softmax: 1.5,
-    lstm: 4,
+    lstm: 12,
     space_to_batch_conv: 0.5,
 }

@@ -42,6 +42,12 @@ def tflite_witnesses() -> Iterator[tuple[str, bytes]]:
         b = ModelBuilder()
         x = b.input(SHAPE, "int16", 0.01, zero_point)
         yield f"int16_zero_point_{zero_point}", b.build(b.op("QUANTIZE", [x], b.like(x, scale=0.03)))
+    for operator in ("EQUAL", "NOT_EQUAL", "GREATER", "GREATER_EQUAL"):
+        b = ModelBuilder()
+        yield (
+            operator.lower(),
+            b.build(b.op(operator, [b.input(SHAPE), b.input(SHAPE, scale=0.03)], b.tensor(SHAPE, "bool"))),
+        )
     for dtype, first, second in itertools.product(("int8", "int16"), FIRST_OPERATORS, SECOND_OPERATORS):
         b = ModelBuilder()
         y = second_operator(b, second, first_operator(b, first, b.input(SHAPE, dtype, 1 / 12288, 0)))
@@ -78,8 +84,26 @@ def tosa_witnesses() -> Iterator[tuple[str, bytes]]:
     yield "number_shifted_by_abs", b.build(shifted)
 
 
+def integer_witnesses() -> Iterator[tuple[str, bytes]]:
+    """Each operator on a scalar, and in the middle of a chain."""
+    comparisons = ["EQUAL", "GREATER", "GREATER_EQUAL"]
+    others = ["INTDIV", "MAXIMUM", "MINIMUM", "BITWISE_AND", "BITWISE_OR", "BITWISE_XOR"]
+    for name in [*comparisons, *others, "LOGICAL_LEFT_SHIFT", "LOGICAL_RIGHT_SHIFT", "ARITHMETIC_RIGHT_SHIFT"]:
+        b = TosaBuilder()
+        x, y = b.input(SHAPE, "int32"), b.input(SHAPE, "int32")
+        dtype = "bool" if name in comparisons else "int32"
+        middle = b.elementwise(name, b.elementwise("ABS", x), y, dtype=dtype)
+        last = b.elementwise("LOGICAL_NOT" if name in comparisons else "CLZ", middle)
+        yield name.lower(), b.build(last, b.elementwise(name, x, b.scalar(3, x), dtype=dtype))
+    for count in (1, 5):
+        b = TosaBuilder()
+        table, indices = b.input((1, 9, 8)), b.input((1, count), "int32")
+        rows = b.op("GATHER", [table, indices], (1, count, 8), "int8")
+        yield f"indexed_{count}", b.build(b.op("SCATTER", [b.input(table.shape), indices, rows], table.shape, "int8"))
+
+
 def witnesses() -> dict[str, bytes]:
     """By file name."""
     return {f"{name}.tflite": model for name, model in tflite_witnesses()} | {
-        f"{name}.tosa": model for name, model in tosa_witnesses()
+        f"{name}.tosa": model for name, model in (*tosa_witnesses(), *integer_witnesses())
     }

@@ -51,7 +51,7 @@ def test_the_kernel_finds_aligned_regions_inside_the_scratch_tensor(lateen):
         assert 0 <= offsets[index] <= scratch.shape[0] - graph.tensors[index].shape.prod()
 
 
-@pytest.mark.parametrize("accelerator", vela.ACCELERATORS)
+@pytest.mark.parametrize("accelerator", vela.ACCELERATORS + vela.U85_ACCELERATORS)
 def test_the_first_payload_format_has_velas_header_and_ends_with_its_stream(lateen, accelerator):
     flags = vela.system_flags(accelerator)
     source = lateen.file(model_with_many_odd_operands())

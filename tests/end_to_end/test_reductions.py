@@ -49,3 +49,17 @@ def test_index_of_the_first_extreme(assert_exact, operator, dtype, index_type):
         outputs.append(b.op(operator, [b.input(shape, dtype), [axis]], output, output_type=index_type))
     # Neither peer has these operators for int16.
     assert_exact(b.build(*outputs), peer=None if dtype == "int16" else peers.run_peer)
+
+
+@pytest.mark.parametrize("index_type", ["int32", "int64"])
+def test_index_of_the_extreme_of_a_large_vocabulary(assert_exact, index_type):
+    b = ModelBuilder()
+    assert_exact(b.build(b.op("ARG_MAX", [b.input((2, 50257)), 1], b.tensor([2], index_type), output_type=index_type)))
+
+
+def test_an_int16_average_that_needs_more_than_31_bits(assert_exact):
+    b = ModelBuilder()
+    shapes = [(1, 255, 251, 2), (1, 181, 182, 2)]
+    model = b.build(*(b.pool("AVERAGE_POOL_2D", b.input(shape, "int16"), shape[1:3]) for shape in shapes))
+    inputs = [(values // 2 + [16000, -16000]).astype("int16") for values in peers.random_inputs(model)]
+    assert_exact(model, inputs=inputs)

@@ -15,6 +15,14 @@ TARGETS = [
 # Every small model on every target; the large ones take the targets in turn.
 RUNS = [(name, *target) for name in SMALL for target in TARGETS]
 RUNS += [(LARGE[index % 2], *target) for index, target in enumerate(TARGETS)]
+# On a U85, every model on the 256, and on the other sizes in turn.
+U85_MODES = vela.memory_modes("ethos-u85-256")
+RUNS += [(name, "ethos-u85-256", mode) for name in SMALL for mode in U85_MODES]
+RUNS += [(name, "ethos-u85-256", mode) for name, mode in zip(LARGE, U85_MODES[1:], strict=True)]
+RUNS += [
+    (name, f"ethos-u85-{(128, 512, 1024, 2048)[index % 4]}", U85_MODES[index % 3])
+    for index, name in enumerate(SMALL + LARGE)
+]
 
 
 def with_logits_as_output(model):

@@ -32,6 +32,7 @@ async function assertIdentical(path, turn) {
 }
 
 test("the samples, on every accelerator", async () => {
+  assert.equal(accelerators.filter((name) => name.includes("u85")).length, 5);
   for (const path of modelsIn("build/samples"))
     for (const turn of accelerators.keys()) await assertIdentical(path, turn);
 });

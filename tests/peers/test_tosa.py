@@ -1,12 +1,14 @@
 """Compiled TOSA graphs, and the reference interpreter, give the bytes of TOSA's reference model."""
 
+import itertools
 import json
 import os
+import zlib
 
 import numpy as np
 import pytest
 
-from scripts.models import peers
+from scripts.models import peers, vela
 from scripts.models.builder import ModelBuilder, without_softmax
 from scripts.models.samples import SAMPLES
 from scripts.models.tosa_builder import ACCELERATORS, TOOLS, TosaBuilder, convert_to_tosa
@@ -15,6 +17,7 @@ from scripts.models.tosa_layers import LAYERS, Layers, random_graph
 pytestmark = pytest.mark.skipif(not TOOLS.is_dir(), reason="the toolchain has no TOSA tools")
 
 GRAPHS = int(os.environ.get("LATEEN_TOSA_GRAPHS", "24"))
+U85 = ("--accelerator-config", "ethos-u85-256")
 
 
 def on(index):
@@ -33,14 +36,20 @@ def report_of(compiled):
 
 @pytest.fixture
 def assert_tosa(lateen):
+    """On the accelerator that the flags give, and unless that is a U85, on one whose size goes by the model."""
+
     def check(b, model, *flags, inputs=None):
         inputs = inputs or b.random_inputs()
         source = saved(lateen, model)
         wanted = b.run_reference(model, inputs)
-        compiled = lateen.compile(source, *flags)
-        for ours, theirs in zip(lateen.verify(source, compiled, inputs)[1], wanted, strict=True):
-            np.testing.assert_array_equal(ours, theirs)
-        return compiled
+        compiled = [lateen.compile(source, *flags)]
+        if not set(flags) & set(vela.U85_ACCELERATORS):
+            u85 = vela.U85_ACCELERATORS[zlib.crc32(model) % len(vela.U85_ACCELERATORS)]
+            compiled.append(lateen.compile(source, *flags, "--accelerator-config", u85))
+        for file in compiled:
+            for ours, theirs in zip(lateen.verify(source, file, inputs)[1], wanted, strict=True):
+                np.testing.assert_array_equal(ours, theirs)
+        return compiled[0]
 
     return check
 
@@ -169,6 +178,76 @@ def test_large_average(assert_tosa, dtype, kernel, stride, pad):
     window = {"kernel": kernel, "stride": [stride] * 2, "pad": [pad, 0, 0, pad], "acc_type": "INT32"}
     size = 3 + pad // stride
     assert_tosa(b, b.build(b.op("AVG_POOL2D", [x, *zeros], (2, size, size, 2), dtype, **window)))
+
+
+def test_division_by_computed_words(assert_tosa):
+    b = TosaBuilder()
+    model = b.build(b.elementwise("INTDIV", b.input((2, 20, 15), "int32"), b.input((2, 20, 15), "int32")))
+    divisors = full_range(b, "int32")
+    divisors[np.isin(divisors, [0, -1])] = 3
+    assert_tosa(b, model, *U85, inputs=[full_range(b, "int32"), divisors])
+
+
+@pytest.mark.parametrize("dtype", ["int8", "int16", "int32"])
+@pytest.mark.parametrize("is_computed", [False, True])
+def test_gather_and_scatter(assert_tosa, dtype, is_computed):
+    b = TosaBuilder()
+    places = np.stack([b.random.permutation(30)[:12] for _ in range(3)]).astype(np.int32)
+    table, updates = b.input((3, 30, 7), dtype), b.input((3, 12, 7), dtype)
+    indices = b.input(places.shape, "int32") if is_computed else b.constant(places, "int32")
+    changed = b.op("SCATTER", [table, indices, updates], table.shape, dtype)
+    gathered = [b.op("GATHER", [source, indices], updates.shape, dtype) for source in (table, changed)]
+    model = b.build(b.op("SCATTER", [changed, indices, gathered[0]], table.shape, dtype), changed, *gathered)
+    inputs = b.random_inputs()[:2] + [places[np.newaxis]] * is_computed
+    assert_tosa(b, model, *U85 * is_computed, inputs=inputs)
+
+
+def convolution(b, operator, x, weights, bias):
+    """Padded to keep the height and width, at a stride of 1."""
+    taps, depth = (weights.shape[1:3], weights.shape[0]) if operator == "CONV2D" else (weights.shape[:2], bias.shape[0])
+    zeros = [b.constant([5 * (x.dtype == "int8")], x.dtype), b.constant([-9], "int8")]
+    window = {"stride": [1, 1], "dilation": [1, 1], "pad": [taps[0] // 2] * 2 + [taps[1] // 2] * 2}
+    shape = (*x.shape[:3], depth)
+    return b.op(operator, [x, weights, bias, *zeros], shape, bias.dtype, acc_type=bias.dtype.upper(), **window)
+
+
+@pytest.mark.parametrize(("dtype", "sums", "factor"), [("int8", "int32", 1e-3), ("int16", "int48", 3e-4)])
+@pytest.mark.parametrize("computed", ["neither", "weights", "bias", "both"])
+def test_convolutions_with_computed_operands_or_long_sums(assert_tosa, dtype, sums, factor, computed):
+    b = TosaBuilder()
+    x, outputs = b.input((2, 6, 5, 32), dtype), []
+    inputs = b.random_inputs()
+
+    def operand(values, kind, is_computed):
+        if not is_computed:
+            return b.constant(values, kind)
+        inputs.append(values[np.newaxis].astype("int64" if kind == "int48" else kind))
+        return b.input(values.shape, kind)
+
+    layers = [("CONV2D", (7, 3, 3, 32), 7), ("CONV2D", (4, 1, 1, 32), 4), ("DEPTHWISE_CONV2D", (3, 1, 32, 2), 64)]
+    for operator, shape, depth in layers:
+        weights = operand(b.random.integers(-128, 128, shape), "int8", computed in ("weights", "both"))
+        largest = 2**38 if sums == "int48" else 2**14
+        values = b.random.integers(-largest, largest, depth) >> b.random.integers(0, 24, depth)
+        bias = operand(values, sums, computed in ("bias", "both"))
+        kept, fused = (convolution(b, operator, x, weights, bias) for _ in range(2))
+        outputs += [kept, b.rescale(kept, dtype, b.random.uniform(0.1, 2, depth) * factor)]
+        outputs.append(b.rescale(fused, dtype, factor))
+    assert_tosa(b, b.build(*outputs), *U85, inputs=inputs)
+
+
+def test_int48_values_are_kept_and_rescaled(assert_tosa):
+    b = TosaBuilder()
+    left, right, wide = b.input((2, 5, 40), "int16"), b.input((2, 40, 6), "int16"), b.input((40, 30), "int48")
+    zero = b.constant([0], "int16")
+    kept, fused = (b.op("MATMUL", [left, right, zero, zero], (2, 5, 6), "int48") for _ in range(2))
+    outputs = [kept, b.rescale(kept, "int8", 1e-8, (0, 9)), b.rescale(fused, "int32", 0.01)]
+    # Each channel's values are as large as its factor allows.
+    bits = np.arange(18, 48)
+    outputs += [b.rescale(wide, "int32", 1.37 * 2.0 ** (29 - bits)), b.rescale(wide, "int16", 1.9 * 2.0 ** (14 - bits))]
+    values = b.random.integers(-(2**47), 2**47, (1, 40, 30)) >> (47 - bits + b.random.integers(0, 9, (40, 1)))
+    factors = [b.random.integers(-32768, 32768, (1, *x.shape)).astype(np.int16) for x in (left, right)]
+    assert_tosa(b, b.build(*outputs), *U85, inputs=[*factors, values])
 
 
 def test_one_error_lists_every_offending_operator(lateen):
@@ -314,6 +393,16 @@ def test_shared_graphs(lateen, shared, target):
             tflite = (shared / "models" / f"{graph.stem.removesuffix('_logits')}.tflite").read_bytes()
             for goal in ("Size", "Performance"):
                 assert_costs_as_tflite(lateen, graph, without_softmax(tflite), *on(target), "--optimise", goal)
+
+
+def test_shared_graphs_on_u85(lateen, shared):
+    graphs = sorted((shared / "tosa").glob("*.tosa"))
+    assert graphs
+    for graph, other in zip(graphs, itertools.cycle(vela.U85_ACCELERATORS[:1] + vela.U85_ACCELERATORS[2:])):
+        given, wanted = (np.load(graph.with_name(f"{graph.stem}_{side}.npy")) for side in ("in", "out"))
+        for accelerator in ("ethos-u85-256", other):
+            outputs = lateen.verify(graph, lateen.compile(graph, "--accelerator-config", accelerator), [given])[1]
+            np.testing.assert_array_equal(outputs[0][0], wanted)
 
 
 def test_converted_mobilenet_v2(lateen, shared):

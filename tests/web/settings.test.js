@@ -96,6 +96,20 @@ test("the menus show what the core uses, and offer a U55 no dedicated SRAM", asy
   assert.match(await field(page, "Memory mode").innerText(), /Dedicated/);
 });
 
+test("every U85 size and board is offered, and compiles", async (t) => {
+  const page = await newPage(t);
+  await page.goto(site.url);
+  await openModel(page, sample("keyword_spotter"));
+  for (const board of ["alif-ensemble-u85", "corstone-320"]) {
+    const { system, operatorCounts } = await reportAfter(page, () => field(page, "Board").selectOption(board));
+    assert.deepEqual([system.accelerator, operatorCounts.cpu], ["ethos-u85-256", 0]);
+  }
+  for (const accelerator of [128, 512, 1024, 2048].map((macs) => `ethos-u85-${macs}`)) {
+    const { system } = await reportAfter(page, () => field(page, "Accelerator").selectOption(accelerator));
+    assert.equal(system.accelerator, accelerator);
+  }
+});
+
 test("an INI file's error is marked at its line, and the mended file is used", async (t) => {
   const page = await newPage(t);
   await page.goto(site.url);

@@ -10,13 +10,17 @@
 namespace lateen::pointwise {
 
 Wide divideWords(OpKind kind, const Wide& dividend, const Wide& divisor) {
-  const Wide zero = divisor.constant(0);
-  const Wide safe = divisor - divisor.apply({.kind = KernelKind::Equal}, zero);
+  const auto shiftedDown = [](const Wide& value, int bits) {
+    return value.apply(elementwiseKernel(KernelKind::ShiftRight, {}, Rounding::Truncate), value.constant(bits));
+  };
+  // Only zero has 32 leading zeros.
+  const Wide safe = shiftedDown(divisor.leadingZeros(), 5) + divisor;
   Wide quotient = dividend.apply({.kind = KernelKind::Divide}, safe);
   if (kind == OpKind::Div) return quotient;
   const Wide rest = dividend - quotient.times(safe);
-  // -1 where the quotient was negative and has been rounded up.
-  const Wide excess = zero.apply({.kind = KernelKind::Greater}, rest.times(safe));
+  // -1 where there is a rest, and its sign is not the divisor's: the quotient has then been rounded up.
+  const Wide signs = rest ^ safe;
+  const Wide excess = shiftedDown(((rest.constant(0) - rest) | rest) & signs, 31);
   return kind == OpKind::FloorDiv ? quotient + excess : rest + (safe & excess);
 }
 
