@@ -102,8 +102,8 @@ def assert_exact(lateen):
     """Compiles a model with the flags, and demands that simulator, reference and peer agree, with no hazard.
 
     `cpu` lists the operators that must stay on the CPU, in any order; None allows any. `peer=None` leaves the peer out.
-    Gives the compiled file's path. If the flags name no accelerator, it also checks a U85, whose size goes by the model,
-    and which may leave fewer operators on the CPU.
+    Gives the compiled file's path. If the flags name no accelerator, it also checks a U85, whose size goes by the
+    model, and which may leave fewer operators on the CPU.
     """
 
     def on_cpu(compiled):

@@ -12,6 +12,10 @@ constexpr std::string_view kIntroduction = R"(# Operators
 These operators run on Ethos-U55, U65 and U85 when they meet their rules. Any other operator stays on the CPU, unchanged, and
 the report names the rule that it failed, the offending value and what to change.
 
+Where a family differs, the note or the rule says so. Only Ethos-U85 takes computed indices (`computed-indices`), divisors
+(`constant-divisor`) and convolution weights (`constant-filter`), int32 that may overflow (`int32-overflow`, `int32-sum`),
+any initial state (`held-variable`) and stored int48 (`tosa-int48`). Only it has `register-range`.
+
 Rules apply after the graph is simplified, so an operator on constants, or a float function between DEQUANTIZE and
 QUANTIZE, may leave the CPU without being listed here. `lateen --supported-ops-report` writes this page.
 

@@ -47,13 +47,13 @@ Graph oddOperator(OpKind kind, Random& random) {
 }
 
 TEST(Rules, AnOddOperatorIsLoweredOrFailsADeclaredRule) {
-  const LoweringOptions options{.accelerator = findAccelerator("ethos-u55-128")};
   for (const Lowering& lowering : lowerings()) {
     if (isTosa(lowering.kind)) continue;  // their reader lets through only operands that fit
     std::vector<const Rule*> declared = commonRules();
     declared.insert(declared.end(), lowering.rules.begin(), lowering.rules.end());
     Random random(1);
-    for (int trial = 0; trial < 500 && !HasFailure(); ++trial) {
+    for (int trial = 0; trial < 1000 && !HasFailure(); ++trial) {
+      const LoweringOptions options{.accelerator = findAccelerator(trial % 2 == 0 ? "ethos-u55-128" : "ethos-u85-256")};
       const Graph graph = oddOperator(lowering.kind, random);
       try {
         for (const Rejection& rejection : lowerGraph(graph, options, {}).rejections) {

@@ -9,6 +9,7 @@ import pytest
 from scripts.calibrate_estimates import estimate_ratio
 from scripts.models import peers, samples, vela
 from scripts.models.builder import ModelBuilder, operator_names
+from scripts.models.tosa_builder import TOOLS, TosaBuilder
 from tests.conftest import PROGRAM, assert_same_outputs
 from tests.peers.test_simulator import pointwise, windows
 
@@ -179,6 +180,18 @@ def test_weight_formats(run_vela_exactly, dtype, palette, sparse, feature, accel
 @pytest.mark.parametrize("goal", ["Size", "Performance"])
 def test_cascades_and_prefetch(run_vela_exactly, accelerator, mode, goal):
     run_vela_exactly(samples.resnet(), accelerator, mode, "--optimise", goal)
+
+
+@pytest.mark.skipif(not TOOLS.is_dir(), reason="the toolchain has no TOSA tools")
+@pytest.mark.parametrize("dtype", ["int8", "int16", "int32"])
+def test_shifts_and_narrowing_casts(lateen, dtype):
+    b = TosaBuilder()
+    x, bits, words = b.input((4, 6, 8), dtype), b.input((4, 6, 8), dtype), b.input((4, 6, 8), "int32")
+    outputs = [b.elementwise(f"LOGICAL_{side}_SHIFT", x, bits) for side in ("LEFT", "RIGHT")]
+    outputs += [b.elementwise("ARITHMETIC_RIGHT_SHIFT", x, bits, round=rounds) for rounds in (False, True)]
+    source = lateen.new_folder() / "model.tosa"
+    source.write_bytes(b.build(*outputs, b.elementwise("CAST", words, dtype="int8")))
+    lateen("verify", source, vela.run_vela(source, lateen.new_folder(), *vela.system_flags("ethos-u85-256")))
 
 
 def test_a_pool_of_velas_that_overflows_the_input_memory_is_reported(lateen):
