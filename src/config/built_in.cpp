@@ -94,18 +94,22 @@ std::vector<ConfigFile> builtInConfigFiles() {
 }
 
 std::span<const Board> boards() {
+  // A plan may fill its budget, so a board's whole arena is not offered: TFLite Micro needs some for its bookkeeping.
+  constexpr int64_t kForRuntime = 32 << 10;
+  constexpr int64_t kUsualArena = (2 << 20) - kForRuntime;
   static constexpr std::array<Board, 10> kBoards{{
       {"grove-vision-ai-v2", "Grove Vision AI V2",
        "Seeed's camera module, with a Himax WiseEye2. Firmware may leave about 1.1 MB of the chip's 2 MB of SRAM.",
-       "ethos-u55-64", "Grove_Vision_AI_V2", "Shared_Sram", 1'135'736},
+       "ethos-u55-64", "Grove_Vision_AI_V2", "Shared_Sram", (1109 << 10) - kForRuntime},
       {"alif-ensemble-hp", "Alif Ensemble, high-performance core",
-       "The budget is the 2 MiB that Alif's build scripts use.", "ethos-u55-256", "Alif_Ensemble_HP", "Shared_Sram",
-       2 << 20},
+       "The budget is the 2 MiB that Alif's build scripts use, less 32 KiB for TFLite Micro.", "ethos-u55-256",
+       "Alif_Ensemble_HP", "Shared_Sram", kUsualArena},
       {"alif-ensemble-he", "Alif Ensemble, high-efficiency core",
-       "The budget is the 2 MiB that Alif's build scripts use.", "ethos-u55-128", "Alif_Ensemble_HE", "Shared_Sram",
-       2 << 20},
-      {"alif-ensemble-u85", "Alif Ensemble, Ethos-U85", "The budget is the 2 MiB that Alif's build scripts use.",
-       "ethos-u85-256", "Alif_Ensemble_U85", "Shared_Sram", 2 << 20},
+       "The budget is the 2 MiB that Alif's build scripts use, less 32 KiB for TFLite Micro.", "ethos-u55-128",
+       "Alif_Ensemble_HE", "Shared_Sram", kUsualArena},
+      {"alif-ensemble-u85", "Alif Ensemble, Ethos-U85",
+       "The budget is the 2 MiB that Alif's build scripts use, less 32 KiB for TFLite Micro.", "ethos-u85-256",
+       "Alif_Ensemble_U85", "Shared_Sram", kUsualArena},
       {"openmv-ae3", "OpenMV AE3",
        "Its high-performance core. The budget of 2 MiB leaves room for firmware in the smaller of its two SRAM banks.",
        "ethos-u55-256", "OpenMV_AE3", "Shared_Sram", 2 << 20},
@@ -114,8 +118,9 @@ std::span<const Board> boards() {
        "Nuvoton_M55M1", "Shared_Sram", 1 << 20},
       {"nxp-imx93", "NXP i.MX 93", "Tensors live in DRAM, and 384 KiB of SRAM is the NPU's cache.", "ethos-u65-256",
        "Ethos_U65_High_End", "Dedicated_Sram", 384 << 10},
-      {"corstone-300", "Arm Corstone-300", "Arm's reference design. The budget is the 2 MiB that its examples use.",
-       "ethos-u55-128", "Ethos_U55_High_End_Embedded", "Shared_Sram", 2 << 20},
+      {"corstone-300", "Arm Corstone-300",
+       "Arm's reference design. The budget is the 2 MiB that its examples use, less 32 KiB for TFLite Micro.",
+       "ethos-u55-128", "Ethos_U55_High_End_Embedded", "Shared_Sram", kUsualArena},
       {"corstone-315", "Arm Corstone-315",
        "Arm's reference design. Tensors live in DRAM, and 384 KiB of SRAM is the NPU's cache.", "ethos-u65-256",
        "Ethos_U65_High_End", "Dedicated_Sram", 384 << 10},

@@ -9,6 +9,9 @@ inline constexpr Rule kNotKeptOnCpu{"kept-on-cpu", "The options do not keep the 
                                     "Take the type off the list of CPU operators."};
 inline constexpr Rule kHasLowering{"supported-operator", "The operator is one that the NPU can compute.",
                                    "Build the layer from supported operators, or leave it on the CPU."};
+inline constexpr Rule kIntegerInterface{"integer-interface", "The operator does not convert from or to floats.",
+                                        "At the model's ends, convert it with int8 inputs and outputs. Inside it, "
+                                        "quantise the float operators in between."};
 inline constexpr Rule kIntegerOperands{"integer-operands", "Every operand holds integers.",
                                        "Quantise the model fully, to int8 or to int16 with int8 weights."};
 inline constexpr Rule kPlainOperands{"plain-operands",

@@ -20,6 +20,10 @@ std::optional<Rejection> lowerOperator(Builder& builder, OperatorId id) {
   const Operator& op = builder.graph().operators[id];
   const auto lowering = std::ranges::find(lowerings(), op.kind, &Lowering::kind);
   try {
+    if (op.kind == OpKind::Dequantize || (op.kind == OpKind::Quantize && op.hasInput(0))) {
+      const Tensor& outer = builder.tensor(op.kind == OpKind::Quantize ? op.inputs[0] : op.outputs.at(0));
+      require(isInteger(outer.type), kIntegerInterface, "'{}' is {}", outer.name, toString(outer.type));
+    }
     require(lowering != lowerings().end(), kHasLowering, "the NPU has no {}", op.typeName);
     checkOperands(builder.graph(), op);
     builder.beginOperator(id);

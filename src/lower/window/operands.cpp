@@ -27,8 +27,10 @@ int32_t paddingBefore(PaddingMode mode, int32_t inputs, int32_t outputs, int32_t
   return static_cast<int32_t>(std::max<int64_t>(span - inputs, 0) / 2);
 }
 
-// TFLite shifts a sum up before it multiplies, where the factor is above 1.
-bool canOverflow(int64_t largestSum, Scale scale) {
+// TFLite shifts a 32-bit sum up before it multiplies, and keeps 32 bits of a 64-bit sum's result.
+bool canOverflow(int64_t largestSum, Scale scale, Rescaling rescaling) {
+  if (rescaling.isWide)
+    return std::ldexp(static_cast<double>(largestSum) * scale.multiplier, -scale.shift) >= INT32_MAX;
   return scale.multiplier != 0 && largestSum > (INT32_MAX >> std::max(0, 31 - scale.shift));
 }
 
@@ -38,15 +40,17 @@ void checkSums(Builder& builder, const FilterOperands& operands, const std::vect
   std::vector<int16_t> values;
   for (size_t channel = 0; channel < records.size(); ++channel) {
     const auto& [bias, scale] = records[channel];
-    if (!canOverflow(std::abs(bias) + (reach * UINT8_MAX * static_cast<int64_t>(terms)), scale)) continue;
+    // The range reaches one further below zero. A longer bias fails another rule.
+    int64_t largest = std::min<int64_t>(std::max(bias, ~bias), int64_t{1} << 48);
+    if (!canOverflow(largest + (reach * UINT8_MAX * static_cast<int64_t>(terms)), scale, operands.rescaling)) continue;
     if (values.empty()) values = operands.weightValues();
-    int64_t largest = std::max(bias, -bias - 1);  // the range reaches one further below zero
     for (size_t term = 0; term < terms; ++term) {
       largest +=
           reach *
           std::abs(values[operands.outputAxis == 0 ? (channel * terms) + term : (term * records.size()) + channel]);
     }
-    if (canOverflow(largest, scale)) return checkForOverflow(builder, largest, scale);
+    if (canOverflow(largest, scale, operands.rescaling))
+      return checkForOverflow(builder, largest, scale, operands.rescaling);
   }
 }
 
@@ -160,10 +164,10 @@ double sumFactor(const Tensor& input, float weightScale, const Tensor& output) {
   return double{input.quantization.scale()} * weightScale / output.quantization.scale();
 }
 
-void checkForOverflow(Builder& builder, int64_t largestSum, Scale scale) {
-  if (!canOverflow(largestSum, scale)) return;
-  require(!builder.options().exact, kExactSums, "a sum may reach {}, and is scaled by about 2^{}", largestSum,
-          31 - scale.shift);
+void checkForOverflow(Builder& builder, int64_t largestSum, Scale scale, Rescaling rescaling) {
+  if (!canOverflow(largestSum, scale, rescaling)) return;
+  require(!builder.options().exact, kExactSums, "a sum may reach {}, and is scaled by {:.3g}", largestSum,
+          std::ldexp(scale.multiplier, -scale.shift));
   builder.noteInexact(
       0, "some inputs overflow TFLite's 32-bit arithmetic, which then wraps around where the NPU does not");
 }
@@ -215,7 +219,7 @@ std::vector<ChannelScale> FilterOperands::records(Builder& builder) const {
     require(scale == 0 || isUsableScale(scale), kConstantFilter, "a scale of the weights is {}", scale);
     result.push_back({biases[channel], rescaling.scale(sumFactor(*input, scale, *output))});
   }
-  if (!rescaling.isWide && weights->isConstant()) checkSums(builder, *this, result);
+  if (weights->isConstant()) checkSums(builder, *this, result);
   return result;
 }
 

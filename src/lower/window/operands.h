@@ -57,9 +57,6 @@ bool readThroughPad(Builder& builder, TensorId id, Layer& layer);
 double sumFactor(const Tensor& input, float weightScale, const Tensor& output);
 Scale hardwareScale(QuantizedMultiplier factor);
 
-// Notes that TFLite can overflow on a sum of that magnitude, if it can; under `exact` that fails kExactSums.
-void checkForOverflow(Builder& builder, int64_t largestSum, Scale scale);
-
 // How TFLite applies that factor: to the 64-bit sums of int16 with a 15-bit multiplier, rounding once.
 struct Rescaling {
   bool isWide = false;
@@ -67,6 +64,9 @@ struct Rescaling {
   [[nodiscard]] Rounding rounding() const { return isWide ? Rounding::Natural : Rounding::Double; }
   [[nodiscard]] Scale scale(double factor) const;
 };
+
+// Notes that TFLite can overflow on a sum of that magnitude, if it can; under `exact` that fails kExactSums.
+void checkForOverflow(Builder& builder, int64_t largestSum, Scale scale, Rescaling rescaling = {});
 
 // The tensors of an operator with weights.
 struct FilterOperands {

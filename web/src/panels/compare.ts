@@ -39,7 +39,7 @@ export function comparePanel(session: Session, report: Report): TemplateResult {
   return card(
     "compare",
     "On other accelerators",
-    html`<p>Each keeps your memory system where it can, and otherwise takes Arm's reference system.</p>
+    html`<p>Each keeps your memory system and budget where it can, and otherwise takes Arm's reference system.</p>
       ${job.value ? table("Accelerators", HEADINGS, job.value.map(row)) : job.running ? progressOf(job, "Comparing") : start}
       ${failureNote(job.failure)}`,
   );

@@ -16,7 +16,7 @@ export function sramFigure({ sramBytes, arenaBytes }: { sramBytes: number; arena
     "SRAM",
     bytes(sramBytes),
     budget === null ? "no budget set" : share,
-    system.dedicatedCache ? `and ${bytes(arenaBytes)} of ${arenaMemory}` : nothing,
+    system.dedicatedCache ? `and ${bytes(arenaBytes)} of ${arenaMemory}` : "plus the runtime's bookkeeping",
   );
 }
 

@@ -47,7 +47,10 @@ function facts(operator: Operator, report: Report): TemplateResult {
     ["Limited by", bound !== "none" && BOUNDS[bound]],
     ["Weights", weightBytes && bytes(weightBytes)],
     ["SRAM in use", sramBytes && bytes(sramBytes)],
-    ["Accuracy", errorBound ? `Within ${errorBound} of the reference: ${operator.inexactReason}` : operator.inexactReason],
+    [
+      "Accuracy",
+      errorBound ? `Within ${errorBound} of the reference: ${operator.inexactReason}` : operator.inexactReason,
+    ],
     ["Rule", cpuReason && cpuReason.requirement],
     ["This has", cpuReason && cpuReason.found],
     ["Remedy", cpuReason && cpuReason.remedy],

@@ -182,7 +182,10 @@ export class Session {
   }
 
   settingsFor(accelerator: string): Settings {
-    return withSystem(this.settings, this.catalogue, { accelerator });
+    const changed = withSystem(this.settings, this.catalogue, { accelerator });
+    const { board, memoryMode, presetBudget } = this.choice;
+    const losesBudget = board && !changed.board && changed.memoryMode === memoryMode;
+    return losesBudget ? { ...changed, arenaCacheSize: changed.arenaCacheSize ?? presetBudget } : changed;
   }
 
   compare(): void {
