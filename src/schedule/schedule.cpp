@@ -106,6 +106,11 @@ class Chooser {
     Plan plan = planWithin(candidate.limit);
     if (plan.sramBytes > (options_.forSize ? candidate.sramBytes : std::max(budget_, candidate.sramBytes)))
       plan = planWithin(candidate.sramBytes);
+    // Estimates err high, so under a close budget the real weights may find room where those did not.
+    if (!options_.forSize && candidate.limit < budget_ && budget_ / 2 < candidate.limit) {
+      Plan roomier = planWithin(budget_);
+      if (roomier.cycles + (roomier.cycles / 50) < plan.cycles) plan = std::move(roomier);
+    }
     candidate.takeFigures(plan);
     return {std::move(candidate), std::move(plan)};
   }

@@ -9,16 +9,16 @@ bool hasKernel(const Accelerator& accelerator, KernelKind kind) {
          (kind >= KernelKind::Copy && kind <= KernelKind::ShiftLeft);
 }
 
-// Ethos-U85 has the register too, but no stream that is known to work sets it.
-bool upscalesInputs(const Accelerator& accelerator) { return accelerator.family != NpuFamily::U85; }
-
-bool hasAbility(const Accelerator& accelerator, Ability /*ability*/) { return accelerator.family == NpuFamily::U85; }
+// Ethos-U85 has a register for upscaling too, but no stream that is known to work sets it.
+bool hasAbility(const Accelerator& accelerator, Ability ability) {
+  return (accelerator.family == NpuFamily::U85) != (ability == Ability::Upscaling);
+}
 
 bool canRun(const Accelerator& accelerator, const Kernel& kernel) {
   const auto allows = [&](Ability ability, bool isNeeded) { return !isNeeded || hasAbility(accelerator, ability); };
   const bool readsWords = kernel.input.type == DataType::Int32;
-  return hasKernel(accelerator, kernel.kind) &&
-         (kernel.window.upscale == Upscale::None || upscalesInputs(accelerator)) &&
+  return hasKernel(accelerator, kernel.kind) && allows(Ability::Upscaling, kernel.window.upscale != Upscale::None) &&
+         allows(Ability::BothSlopes, kernel.kind == KernelKind::LeakyRelu && kernel.operands.b != Scale{}) &&
          allows(Ability::Wrapping, kernel.wraps) &&
          allows(Ability::AnyRightShift,
                 kernel.kind == KernelKind::ShiftRight && (!readsWords || kernel.rounding == Rounding::Truncate)) &&

@@ -16,15 +16,14 @@ enum class Ability : uint8_t {
   WordPools,          // MaxPool and MinPool of 32 bits
   LongSums,           // convolutions and MatMul write 64 bits
   WideInterpolation,  // that ActivationKind
+  BothSlopes,         // a LeakyRelu scales what is not negative by `operands.b`
+  Upscaling,          // a window with an Upscale other than None
 };
 
 bool hasKernel(const Accelerator& accelerator, KernelKind kind);
 bool hasAbility(const Accelerator& accelerator, Ability ability);
 // Whether it has the kernel's kind, and every ability that the kernel needs.
 bool canRun(const Accelerator& accelerator, const Kernel& kernel);
-
-// Whether a window may have an Upscale other than None.
-bool upscalesInputs(const Accelerator& accelerator);
 
 // Whether a kernel can subtract the zero point from an input of that type.
 bool takesZeroPoint(const Accelerator& accelerator, DataType type, int32_t zeroPoint);

@@ -138,8 +138,10 @@ void lowerLeakyRelu(Builder& builder, const Operator& op) {
       .negative = checkedFactor(scaleOf(input) * std::abs(alpha) / scaleOf(output), reachOf(input)),
       .negates = alpha < 0,
   };
-  if (rectifier.positive != kUnitFactor || rectifier.negates) return lowerRectifier(builder, op, rectifier);
-  const Kernel kernel = elementwiseKernel(KernelKind::LeakyRelu, toScale(rectifier.negative));
+  const bool scalesPositives = rectifier.positive == kUnitFactor || builder.has(Ability::BothSlopes);
+  if (!scalesPositives || rectifier.negates) return lowerRectifier(builder, op, rectifier);
+  Kernel kernel = elementwiseKernel(KernelKind::LeakyRelu, toScale(rectifier.negative));
+  kernel.operands.b = toScale(rectifier.positive);
   defineOutput(builder, op,
                compute(builder, kernel, value, std::nullopt, output.type, output.quantization.zeroPoint()));
 }

@@ -115,7 +115,8 @@ int64_t boxFilterEffort(const Accelerator& accelerator, const Value& input, cons
   const auto suits = [&](const PhasedAxis& axis) {
     return axis.unit == factor && std::ssize(axis.phases) == factor && axis.phases.front().weights.size() == 1;
   };
-  if (!upscalesInputs(accelerator) || !suits(rows) || !suits(columns) || (factor != 2 && factor != 4 && factor != 8))
+  if (!hasAbility(accelerator, Ability::Upscaling) || !suits(rows) || !suits(columns) ||
+      (factor != 2 && factor != 4 && factor != 8))
     return kUnaffordable;
   Value half = input;
   half.shape[kRowAxis] *= factor / 2;

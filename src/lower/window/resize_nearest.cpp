@@ -51,7 +51,7 @@ std::optional<Value> doubledResize(Builder& builder, const Value& input, const s
     return image.sliced(kRowAxis, skipped, size.y).sliced(kColumnAxis, skipped, size.x);
   };
   const Yx size{static_cast<int32_t>(rows.size()), static_cast<int32_t>(columns.size())};
-  if (!upscalesInputs(builder.options().accelerator) || input.shape[kRowAxis] == 1 || input.shape[kColumnAxis] == 1)
+  if (!builder.has(Ability::Upscaling) || input.shape[kRowAxis] == 1 || input.shape[kColumnAxis] == 1)
     return std::nullopt;
   for (int32_t factor = 2; factor <= kLargestDoubledFactor && factor < std::min(size.y, size.x); factor *= 2) {
     const int32_t skipped = skipsHalf ? factor / 2 : 0;

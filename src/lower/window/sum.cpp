@@ -35,10 +35,25 @@ void addPooledSum(Builder& builder, Kernel kernel, Value input, const Value& out
 
 // Sums down the columns of one image, which keeps its shape.
 void addColumnSums(Builder& builder, Kernel kernel, const Value& input, const Value& output) {
+  const Shape& shape = input.shape;
+  const Value image = builder.reshape(builder.withAdjacentChannels(input), {1, shape[0], shape[1], shape[2]});
+  const Value sums = builder.reshape(output, {1, 1, shape[1], shape[2]});
   kernel.kind = KernelKind::AveragePool;
-  kernel.window.taps = {input.shape[0], 1};
-  kernel.input = builder.withAdjacentChannels(input).view();
-  kernel.output = builder.reshape(output, {1, input.shape[1], input.shape[2]}).view();
+  kernel.window.taps = {shape[0], 1};
+  // A depthwise kernel sums faster than a pool, but needs weights and records.
+  Layer filter =
+      uniformDepthwise(image, sums, kernel.window.taps, std::vector<int16_t>(shape[0], 1), {0, kernel.scale});
+  filter.kernel.rounding = kernel.rounding;
+  filter.kernel.clampMin = kernel.clampMin;
+  filter.kernel.clampMax = kernel.clampMax;
+  const Accelerator& accelerator = builder.options().accelerator;
+  if (shape[0] <= kTallestFilter && kernel.activation == ActivationKind::None &&
+      layerEffort(accelerator, filter) < layerEffort(accelerator, {kernel, image, sums})) {
+    addLayer(builder, std::move(filter));
+    return;
+  }
+  kernel.input = image.view();
+  kernel.output = sums.view();
   builder.add(std::move(kernel));
 }
 

@@ -127,7 +127,7 @@ void addTransposedConvolution(Builder& builder, Layer layer) {
   layer.kernel.kind = KernelKind::Convolution;
   layer.input = builder.withAdjacentChannels(layer.input);
   std::vector<std::vector<Layer>> plans{phaseLayers(layer, false), phaseLayers(layer, true)};
-  if (upscalesInputs(builder.options().accelerator)) plans.push_back(upscaledLayers(layer));
+  if (builder.has(Ability::Upscaling)) plans.push_back(upscaledLayers(layer));
   const auto effort = [&](const std::vector<Layer>& plan) { return planEffort(builder.options().accelerator, plan); };
   for (const Layer& part : *std::ranges::min_element(plans, {}, effort)) addLayer(builder, part);
 }

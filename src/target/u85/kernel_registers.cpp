@@ -151,7 +151,7 @@ class OperationRegisters {
     setInput(kIfmRegisters, a);
     writer_.set(Opcode::IfmBroadcast, broadcastOf(a));
     if (kernel_.kind == KernelKind::LeakyRelu) {
-      setScale(Opcode::IfmScale, {}, roundingOf(kernel_.rounding));
+      setScale(Opcode::IfmScale, scaling.b, roundingOf(kernel_.rounding));
       setScale(Opcode::Ifm2Scale, kernel_.scale, roundingOf(kernel_.rounding));
       return;
     }

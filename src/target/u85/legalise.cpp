@@ -37,7 +37,7 @@ void dropIgnored(Kernel& kernel) {
   if (dividesItself || !isAmong({AveragePool, ReduceSum, Resize, MatMul, Mul, Add, Sub, LeakyRelu, Abs}))
     kernel.scale = {};
   if (kernel.isElementwise() && byteSize(kernel.input.type) == 4) kernel.scale.multiplier = 1;
-  if (!isAmong({Add, Sub, Equal, NotEqual, Greater, GreaterEqual})) kernel.operands = {};
+  if (!isAmong({Add, Sub, LeakyRelu, Equal, NotEqual, Greater, GreaterEqual})) kernel.operands = {};
   if (byteSize(kernel.output.type) == 4 && kernel.activation == ActivationKind::None) kernel.output.zeroPoint = 0;
 }
 
