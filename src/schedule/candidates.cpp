@@ -10,6 +10,7 @@ namespace lateen {
 namespace {
 
 constexpr int32_t kMostRungs = 14;
+constexpr int64_t kLargeSearch = 3000;  // kernels times menus, from which on the ladder is coarse
 constexpr int32_t kTighterTries = 5;
 constexpr size_t kLendingArrangements = 6;
 constexpr std::array<FetchPolicy, 4> kPolicies{{{true}, {false}, {true, 16384}, {true, 4096}}};
@@ -37,6 +38,7 @@ class Search {
         optimisations_(optimisations) {
     menus_.emplace_back(workload_, problem->layout, costs_, optimisations);
     if (problem->layout.sram() == Region::Cache) addSpillingMenus(problem->layout, budget.value_or(INT64_MAX));
+    isLarge_ = workload_.size() * std::ssize(menus_) >= kLargeSearch;
   }
 
   void climb() {
@@ -46,7 +48,8 @@ class Search {
     for (const Segment& segment : menus_[0].fastestWithin(INT64_MAX).value_or(std::vector<Segment>()))
       roomy = std::max(roomy, segment.sram);
     tryBudget(least, false);
-    for (const int64_t budget : ladder(std::max(least, roomy / 64), roomy, kMostRungs)) tryBudget(budget, false);
+    for (const int64_t budget : ladder(std::max(least, roomy / (isLarge_ ? 16 : 64)), roomy, isLarge_ ? 2 : kMostRungs))
+      tryBudget(budget, false);
     // Beyond that, more SRAM only lets constants be fetched further ahead.
     for (const int64_t budget : ladder(roomy + (roomy / 4), roomy + (roomy / 4) + costs_.totalConstantBytes(), 4))
       tryBudget(budget, false);
@@ -62,7 +65,7 @@ class Search {
         fitting.push_back(candidate->arrangement);
       }
     }
-    fitting.resize(std::min(fitting.size(), kLendingArrangements * menus_.size()));
+    fitting.resize(std::min(fitting.size(), (isLarge_ ? 1 : kLendingArrangements) * menus_.size()));
     for (const auto& arrangement : fitting) price(arrangement, budget, kPolicies.size());
   }
 
@@ -101,7 +104,7 @@ class Search {
         for (const Segment& segment : *segments) planned = std::max(planned, segment.sram);
         const auto arrangement = std::make_shared<const Arrangement>(
             arrange(workload_, costs_, menu.layout(), std::move(*segments), {aim, tensorAlignment_, optimisations_}));
-        price(arrangement, std::max(budget, arrangement->sramBytes), 2);
+        price(arrangement, std::max(budget, arrangement->sramBytes), isLarge_ && !mustFit ? 1 : 2);
         if (!mustFit || arrangement->sramBytes <= budget) break;
         aim = planned - std::max<int64_t>(1, (arrangement->sramBytes - budget) * (attempt + 1) / 3);
       }
@@ -121,6 +124,7 @@ class Search {
   Costs& costs_;
   int32_t tensorAlignment_;
   Optimisations optimisations_;
+  bool isLarge_ = false;
   std::vector<Menu> menus_;
   std::vector<int64_t> tried_;
   std::vector<Candidate> candidates_;
