@@ -79,11 +79,13 @@ std::vector<Range> readByJob(const KernelStep& step, const JobReads& reads, int 
     input.end.c = step.input.shape.c;
   }
   appendRanges(step.input, input, ranges);
+  // It is not known whether the later links of a chain count their jobs by slices or by blocks.
   for (const FeatureMap* second : step.secondInputs()) {
-    const Hwc& shape = second->shape;
-    const Hwc first{shape.h == 1 ? 0 : output.begin.h, shape.w == 1 ? 0 : output.begin.w,
-                    shape.c == 1 ? 0 : output.begin.c};
-    appendRanges(*second, {first, output.end}, ranges);
+    for (const Box& box : {output, outputBox(step, job)}) {
+      const Hwc& shape = second->shape;
+      const Hwc first{shape.h == 1 ? 0 : box.begin.h, shape.w == 1 ? 0 : box.begin.w, shape.c == 1 ? 0 : box.begin.c};
+      appendRanges(*second, {first, box.end}, ranges);
+    }
   }
   return ranges;
 }

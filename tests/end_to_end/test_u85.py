@@ -114,3 +114,12 @@ def test_raw_output_verifies_and_inspects_as_the_model_file_does(lateen, mode):
     assert first["parts"][0]["hazards"] == []
     assert first["parts"][0]["disassembly"] == second["parts"][0]["disassembly"]
     assert first["cycles"] == json.loads(next(model.parent.glob("*_report.json")).read_text())["cycles"]
+
+
+@pytest.mark.parametrize("accelerator", vela.U85_ACCELERATORS)
+def test_a_chain_waits_for_the_residual_that_its_last_link_reads(lateen, accelerator):
+    b = ModelBuilder()
+    x = b.conv(b.input((1, 24, 16, 7)), 32, 3)
+    lateen.compile(
+        b.build(b.op("ADD", [x, b.conv(x, 32, 3)], b.like(x))), "--accelerator-config", accelerator, "--verify"
+    )
