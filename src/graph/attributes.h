@@ -68,7 +68,6 @@ struct BlockAttributes {
 };
 struct LstmAttributes {
   float cellClip = 0;
-  float projectionClip = 0;
   bool timeMajor = false;
   bool diagonalRecurrence = false;
 };

@@ -4,12 +4,11 @@
 #include <map>
 #include <utility>
 
-#include "reference/interpreter.h"
+#include "reference/chain.h"
 
 namespace lateen {
 namespace {
 
-constexpr int32_t kTableEntries = 256;
 constexpr size_t kLongestChain = 64;
 // With fewer elements, fetching a table costs more than the plain arithmetic that it would save.
 constexpr int64_t kElementsWorthATable = 2048;
@@ -115,42 +114,16 @@ class TableFuser {
             kind == Mul);
   }
 
-  // Runs the chain on a small graph whose root holds every value once.
   [[nodiscard]] std::optional<Bytes> tabulate(const Chain& chain) const {
-    Graph small;
-    std::map<TensorId, TensorId> counterparts;
-    const auto shrink = [&](TensorId& id) {
-      const auto [entry, isNew] = counterparts.try_emplace(id);
-      if (isNew) {
-        Tensor tensor = graph_.tensors[id];
-        tensor.shape = {tensor.isConstant() ? 1 : kTableEntries};
-        if (tensor.isConstant()) tensor.data = tensor.data.slice(0, byteSize(tensor.type));
-        entry->second = small.tensors.add(std::move(tensor));
-      }
-      id = entry->second;
-    };
-    TensorId root = chain.root;
-    shrink(root);
-    Bytes values(kTableEntries);
-    for (int i = 0; i < kTableEntries; ++i) values[i] = static_cast<uint8_t>(minValue(small.tensors[root].type) + i);
-    small.tensors[root].data = SharedBytes(values);
-
-    for (size_t i = chain.operators.size(); i-- > 0;) {
-      Operator op = graph_.operators[chain.operators[i]];
-      std::ranges::for_each(op.inputs, shrink);
-      shrink(op.outputs[0]);
-      const std::optional<std::vector<Bytes>> results = reference::evaluate(small, op);
-      if (!results) return std::nullopt;
-      values = results->front();
-      small.tensors[op.outputs[0]].data = SharedBytes(values);
-    }
-    return values;
+    reference::Chain steps{chain.root};
+    for (const OperatorId id : chain.operators) steps.operators.push_back(&graph_.operators[id]);
+    return reference::tabulateChain(graph_, steps, minValue(graph_.tensors[chain.root].type));
   }
 
   void replace(Operator& op, TensorId root, Bytes table) {
     Tensor constant = graph_.tensors[op.outputs[0]];
     constant.name += "_table";
-    constant.shape = {kTableEntries};
+    constant.shape = {reference::kChainEntries};
     constant.data = SharedBytes(std::move(table));
     op.kind = OpKind::Lookup;
     op.inputs = {root, graph_.tensors.add(std::move(constant))};

@@ -49,6 +49,17 @@ struct Field {
   [[nodiscard]] constexpr uint32_t mask() const { return ((1U << width) - 1) << first; }
 };
 
+// Of KERNEL_STRIDE. The stride minus one is split into a low and a high bit.
+namespace stride_field {
+inline constexpr Field kXLow{0, 1};
+inline constexpr Field kYLow{1, 1};
+inline constexpr Field kPartKernelFirst{2, 1};
+inline constexpr Field kDilationXM1{3, 1};
+inline constexpr Field kDilationYM1{4, 1};
+inline constexpr Field kXHigh{6, 1};
+inline constexpr Field kYHigh{9, 1};
+}  // namespace stride_field
+
 enum class UpscaleMode : uint8_t { None, Nearest, Zeros };
 
 inline constexpr uint32_t kStopParameter = 0xFFFF;

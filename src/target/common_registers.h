@@ -31,13 +31,20 @@ void setMap(CommandWriter<Opcode>& writer, const MapRegisters& registers, const 
 }
 
 template <typename Opcode>
-void setPaddingAndExtent(CommandWriter<Opcode>& writer, const KernelStep& step) {
+void setWindow(CommandWriter<Opcode>& writer, const KernelStep& step, bool partKernelFirst) {
+  const Window& window = step.kernel->window;
   writer.set(Opcode::IfmPadTop, step.padding.top);
   writer.set(Opcode::IfmPadLeft, step.padding.left);
   writer.set(Opcode::IfmPadBottom, step.padding.bottom);
   writer.set(Opcode::IfmPadRight, step.padding.right);
-  writer.set(Opcode::KernelHeightM1, step.kernel->window.extent().y - 1);
-  writer.set(Opcode::KernelWidthM1, step.kernel->window.extent().x - 1);
+  writer.set(Opcode::KernelHeightM1, window.extent().y - 1);
+  writer.set(Opcode::KernelWidthM1, window.extent().x - 1);
+  const Yx stride{window.stride.y - 1, window.stride.x - 1};
+  writer.set(Opcode::KernelStride, stride_field::kXLow.pack(stride.x) | stride_field::kXHigh.pack(stride.x / 2) |
+                                       stride_field::kYLow.pack(stride.y) | stride_field::kYHigh.pack(stride.y / 2) |
+                                       stride_field::kDilationXM1.pack(window.dilation.x - 1) |
+                                       stride_field::kDilationYM1.pack(window.dilation.y - 1) |
+                                       stride_field::kPartKernelFirst.pack(partKernelFirst));
 }
 
 template <typename Opcode>

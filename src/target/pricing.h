@@ -9,8 +9,7 @@
 // What the families' cost models share.
 namespace lateen {
 
-inline constexpr double kMostCycles =
-    1099511627776;  // keeps sums of steps from overflowing, whatever the registers hold
+inline constexpr double kMostCycles = 0x1p40;  // keeps sums of steps from overflowing, whatever the registers hold
 
 inline int64_t wholeCycles(double cycles) { return static_cast<int64_t>(std::min(cycles, kMostCycles) + 0.999); }
 

@@ -107,7 +107,7 @@ void readBuiltinOptions(const tflite::Operator& stored, Operator& op) {
                   [](const auto& o) { return CumsumAttributes{o.exclusive(), o.reverse()}; });
     case OpKind::UnidirectionalSequenceLstm:
       return take(stored.builtin_options_as_UnidirectionalSequenceLSTMOptions(), op, [](const auto& o) {
-        return LstmAttributes{o.cell_clip(), o.proj_clip(), o.time_major(), o.diagonal_recurrent_tensors()};
+        return LstmAttributes{o.cell_clip(), o.time_major(), o.diagonal_recurrent_tensors()};
       });
     case OpKind::Svdf:
       return take(stored.builtin_options_as_SVDFOptions(), op, [](const auto& o) { return SvdfAttributes{o.rank()}; });

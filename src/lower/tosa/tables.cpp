@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <array>
-#include <map>
+
 #include <set>
 
 #include "lower/pointwise/tables.h"
 #include "lower/tosa/operands.h"
-#include "reference/interpreter.h"
+#include "reference/chain.h"
 
 namespace lateen::tosa {
 namespace {
@@ -15,7 +15,8 @@ namespace {
 constexpr size_t kIntervals = 512;
 constexpr size_t kShortestChain = 3;
 constexpr size_t kLongestChain = 24;
-constexpr size_t kChainEntries = 256;
+using reference::Chain;
+using reference::kChainEntries;
 
 // The NPU gives base + ((slope * fraction + 64) >> 7). `entry` maps the table's own pair to the one to use.
 template <typename Entry>
@@ -48,11 +49,6 @@ bool isChainLink(const Builder& builder, const Operator& op) {
          });
 }
 
-struct Chain {
-  TensorId root;
-  std::vector<const Operator*> operators;  // last first
-};
-
 // Walks back, latest value first, until all that is needed is one value, and `suits` the chain.
 template <typename Suits>
 std::optional<Chain> chainEndingAt(const Builder& builder, const Operator& last, const Suits& suits) {
@@ -71,38 +67,6 @@ std::optional<Chain> chainEndingAt(const Builder& builder, const Operator& last,
     op = producerOf(builder, chain.root);
   }
   return std::nullopt;
-}
-
-std::optional<Bytes> tabulateChain(const Builder& builder, const Chain& chain, int64_t lowest) {
-  Graph small;
-  std::map<TensorId, TensorId> counterparts;
-  const auto shrink = [&](TensorId& id) {
-    const auto [entry, isNew] = counterparts.try_emplace(id);
-    if (isNew) {
-      Tensor tensor = builder.tensor(id);
-      tensor.shape = {static_cast<int32_t>(tensor.isConstant() ? tensor.elements() : kChainEntries)};
-      entry->second = small.tensors.add(std::move(tensor));
-    }
-    id = entry->second;
-  };
-  TensorId root = chain.root;
-  shrink(root);
-  const DataType type = small.tensors[root].type;
-  Bytes values(kChainEntries * byteSize(type));
-  for (int64_t entry = 0; std::cmp_less(entry, kChainEntries); ++entry) {
-    storeInteger(type, values.data() + (entry * byteSize(type)), std::min(lowest + entry, maxValue(type)));
-  }
-  small.tensors[root].data = SharedBytes(values);
-  for (size_t index = chain.operators.size(); index-- > 0;) {
-    Operator op = *chain.operators[index];
-    std::ranges::for_each(op.inputs, shrink);
-    shrink(op.outputs[0]);
-    const std::optional<std::vector<Bytes>> results = reference::evaluate(small, op);
-    if (!results) return std::nullopt;
-    values = results->front();
-    small.tensors[op.outputs[0]].data = SharedBytes(values);
-  }
-  return values;
 }
 
 // A softmax widens its input, and subtracts each row's maximum. This gives both as the bytes that they were.
@@ -163,12 +127,12 @@ bool tryChainTable(Builder& builder, const Operator& op) {
   });
   if (!chain) return false;
   const int64_t lowest = intervalOf(builder, chain->root).lowest;
-  const std::optional<Bytes> results = tabulateChain(builder, *chain, lowest);
+  const std::optional<Bytes> results = tabulateChain(builder.graph(), *chain, lowest);
   if (!results) return false;
 
   const DataType type = builder.tensor(op.outputs[0]).type;
   std::array<int32_t, kChainEntries> words{};
-  for (size_t entry = 0; entry < kChainEntries; ++entry)
+  for (size_t entry = 0; entry < words.size(); ++entry)
     words[entry] = static_cast<int32_t>(loadInteger(type, &(*results)[entry * byteSize(type)]));
 
   // The table's index is the root less its lowest value, as an int8.
@@ -197,7 +161,7 @@ std::optional<ByteFunction> byteFunctionOf(const Builder& builder, const Operato
   const std::optional<Chain> chain = chainEndingAt(
       builder, op, [&](const Chain& candidate) { return builder.tensor(candidate.root).type == DataType::Int8; });
   if (!chain) return std::nullopt;
-  std::optional<Bytes> results = tabulateChain(builder, *chain, INT8_MIN);
+  std::optional<Bytes> results = tabulateChain(builder.graph(), *chain, INT8_MIN);
   if (!results) return std::nullopt;
   return ByteFunction{chain->root, std::move(*results)};
 }

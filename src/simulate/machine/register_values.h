@@ -99,13 +99,16 @@ class RegisterValues {
     }
   }
 
-  // All but the upscaling. The families' KERNEL_STRIDE registers agree.
+  // All but the upscaling.
   void readWindow(Window& window) {
     const uint32_t bits = flags(Opcode::KernelStride, 0x25F);
-    const auto bit = [&](uint32_t index) { return Field{index, 1}.unpack(bits); };
-    window.stride = {limited(Opcode::KernelStride, bit(1) + (2 * bit(9)), 2) + 1,
-                     limited(Opcode::KernelStride, bit(0) + (2 * bit(6)), 2) + 1};
-    window.dilation = {bit(4) == 0 ? 1 : 2, bit(3) == 0 ? 1 : 2};
+    const auto stride = [&](Field low, Field high) {
+      return limited(Opcode::KernelStride, low.unpack(bits) + (2 * high.unpack(bits)), 2) + 1;
+    };
+    const auto dilation = [&](Field field) { return field.unpack(bits) == 0 ? 1 : 2; };
+    window.stride = {stride(stride_field::kYLow, stride_field::kYHigh),
+                     stride(stride_field::kXLow, stride_field::kXHigh)};
+    window.dilation = {dilation(stride_field::kDilationYM1), dilation(stride_field::kDilationXM1)};
     window.extent = {number(Opcode::KernelHeightM1) + 1, number(Opcode::KernelWidthM1) + 1};
     window.padBefore = {number(Opcode::IfmPadTop, 127), number(Opcode::IfmPadLeft, 127)};
     window.padAfter = {number(Opcode::IfmPadBottom, 128), number(Opcode::IfmPadRight, 128)};

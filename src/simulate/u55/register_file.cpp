@@ -107,7 +107,7 @@ KernelStep RegisterFile::readKernel(Opcode start, uint32_t mode) {
   if (!kernel.isElementwise()) {
     readWindow(kernel);
     kernel.partKernelFirst = kernel.operation == Operation::Convolution &&
-                             field::kPartKernelFirst.unpack(read(Opcode::KernelStride).parameter) != 0;
+                             stride_field::kPartKernelFirst.unpack(read(Opcode::KernelStride).parameter) != 0;
     kernel.wideAccumulators = number(Opcode::AccFormat, 1) == static_cast<int>(AccumulatorFormat::Int40);
   }
 

@@ -119,7 +119,7 @@ void RegisterFile::readAccumulating(Operation& operation) {
     operation.input2 = readInput(kIfm2Registers, operation.shape);
   }
   operation.partKernelFirst = operation.kind <= OperationKind::MatMul &&
-                              field::kPartKernelFirst.unpack(read(Opcode::KernelStride).parameter) != 0;
+                              stride_field::kPartKernelFirst.unpack(read(Opcode::KernelStride).parameter) != 0;
   if (!operation.hasWeights()) return;
 
   const uint32_t weightFormat = flags(Opcode::WeightFormat, field::kFastDecoder.mask() | field::kSparse.mask());

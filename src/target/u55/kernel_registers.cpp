@@ -95,16 +95,6 @@ void setActivation(Writer& writer, const KernelStep& step) {
   writer.set(Opcode::ActivationMax, std::clamp<int64_t>(kernel.clampMax, minValue(range), maxValue(range)));
 }
 
-void setWindow(Writer& writer, const KernelStep& step) {
-  const Window& window = step.kernel->window;
-  setPaddingAndExtent(writer, step);
-  writer.set(Opcode::KernelStride,
-             field::kStrideXLow.pack(window.stride.x - 1) | field::kStrideXHigh.pack((window.stride.x - 1) / 2) |
-                 field::kStrideYLow.pack(window.stride.y - 1) | field::kStrideYHigh.pack((window.stride.y - 1) / 2) |
-                 field::kDilationXM1.pack(window.dilation.x - 1) | field::kDilationYM1.pack(window.dilation.y - 1) |
-                 field::kPartKernelFirst.pack(step.tiling.form == kPartKernelFirst));
-}
-
 void setWeights(Writer& writer, const std::vector<WeightRanges>& cores) {
   writer.set(Opcode::WeightRegion, static_cast<int>(cores[0].weights.region));
   writer.set(Opcode::ScaleRegion, static_cast<int>(cores[0].records.region));
@@ -141,7 +131,7 @@ void setKernelRegisters(Writer& writer, const Geometry& geometry, const KernelSt
   if (binary) setSecondOperand(writer, step);
   setOutput(writer, step);
   setActivation(writer, step);
-  if (!kernel.isElementwise()) setWindow(writer, step);
+  if (!kernel.isElementwise()) setWindow(writer, step, step.tiling.form == kPartKernelFirst);
   if (kernel.weights) setWeights(writer, step.cores);
   setBlock(writer, geometry, step, binary);
 }

@@ -128,14 +128,6 @@ inline constexpr Field kBricks{6, 1};
 inline constexpr Field kOperandScaling{8, 2};  // IFM: 0 factors, 1 rescale A, 2 rescale B
 inline constexpr Field kGlobalScale{8, 1};     // OFM: OFM_SCALE instead of records
 inline constexpr Field kRounding{14, 2};       // a RoundingMode
-// KERNEL_STRIDE. The stride minus one is split into a low and a high bit.
-inline constexpr Field kStrideXLow{0, 1};
-inline constexpr Field kStrideYLow{1, 1};
-inline constexpr Field kPartKernelFirst{2, 1};
-inline constexpr Field kDilationXM1{3, 1};
-inline constexpr Field kDilationYM1{4, 1};
-inline constexpr Field kStrideXHigh{6, 1};
-inline constexpr Field kStrideYHigh{9, 1};
 // IFM2_BROADCAST
 inline constexpr Field kBroadcastHeight{0, 1};
 inline constexpr Field kBroadcastWidth{1, 1};

@@ -61,13 +61,13 @@ class OperationRegisters {
       setElementwiseInputs();
     } else {
       setInput(kIfmRegisters, firstInput());
+      writer_.set(Opcode::IfmDepthM1, step_.input.shape.c - 1);
     }
-    if (link_ == 0) writer_.set(Opcode::IfmDepthM1, step_.input.shape.c - 1);
     writer_.set(Opcode::IfmUpscale, static_cast<int>(UpscaleMode::None));
     if (kernel_.kind == KernelKind::Resize) {
       setResize();
     } else if (!isElementwise) {
-      setWindow();
+      setWindow(writer_, step_, Traversal::of(step_.tiling.form).partKernelFirst);
     }
     if (kernel_.weights) setWeights();
     if (kernel_.kind == KernelKind::MatMul) {
@@ -149,6 +149,7 @@ class OperationRegisters {
       if (scaling.mode == OperandScaling::Mode::RescaleB) std::swap(a.scale, b.scale);
     }
     setInput(kIfmRegisters, a);
+    if (link_ == 0) writer_.set(Opcode::IfmDepthM1, (a.map != nullptr ? a.map->shape : shape_).c - 1);
     writer_.set(Opcode::IfmBroadcast, broadcastOf(a));
     if (kernel_.kind == KernelKind::LeakyRelu) {
       setScale(Opcode::IfmScale, scaling.b, roundingOf(kernel_.rounding));
@@ -160,16 +161,6 @@ class OperationRegisters {
     setInput(kIfm2Registers, b);
     writer_.set(Opcode::Ifm2Broadcast, broadcastOf(b));
     setScale(Opcode::Ifm2Scale, b.scale, RoundingMode::Double, headroom);
-  }
-
-  void setWindow() {
-    const Window& window = kernel_.window;
-    setPaddingAndExtent(writer_, step_);
-    writer_.set(Opcode::KernelStride,
-                field::kStrideXLow.pack(window.stride.x - 1) | field::kStrideXHigh.pack((window.stride.x - 1) / 2) |
-                    field::kStrideYLow.pack(window.stride.y - 1) | field::kStrideYHigh.pack((window.stride.y - 1) / 2) |
-                    field::kDilationXM1.pack(window.dilation.x - 1) | field::kDilationYM1.pack(window.dilation.y - 1) |
-                    field::kPartKernelFirst.pack(Traversal::of(step_.tiling.form).partKernelFirst));
   }
 
   void setResize() {

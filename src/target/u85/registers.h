@@ -33,14 +33,6 @@ inline constexpr Field kGlobalScale{8, 1};  // OFM: OFM_SCALE instead of records
 inline constexpr Field kReverse{9, 2};      // OFM: a Reversal
 inline constexpr Field kTranspose{11, 3};   // OFM: a Transposition
 inline constexpr Field kStorage{14, 2};     // a Storage
-// KERNEL_STRIDE. The stride minus one is split into a low and a high bit.
-inline constexpr Field kStrideXLow{0, 1};
-inline constexpr Field kStrideYLow{1, 1};
-inline constexpr Field kPartKernelFirst{2, 1};
-inline constexpr Field kDilationXM1{3, 1};
-inline constexpr Field kDilationYM1{4, 1};
-inline constexpr Field kStrideXHigh{6, 1};
-inline constexpr Field kStrideYHigh{9, 1};
 // IFM_BROADCAST and IFM2_BROADCAST
 inline constexpr Field kBroadcastHeight{0, 1};
 inline constexpr Field kBroadcastWidth{1, 1};
