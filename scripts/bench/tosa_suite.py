@@ -60,6 +60,7 @@ def main() -> int:
     add("--operators", default="^(?!dim$|.*_shape$|.*_block_scaled$)", metavar="REGEX", help="on lower-case names")
     add("--keep", type=Path, metavar="FOLDER", help="keep the tests here, and reuse them")
     add("--lateen", type=Path, default=ROOT / "build/native/lateen", metavar="PROGRAM")
+    add("--accelerators", nargs="+", default=ACCELERATORS, metavar="NAME", help="in turn, such as u85-256")
     arguments, generator_flags = parser.parse_known_args()
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     with tempfile.TemporaryDirectory() as scratch:
@@ -68,7 +69,7 @@ def main() -> int:
             generate(folder, arguments.operators, generator_flags)
         for index, test in enumerate(sorted(path.parent for path in folder.glob("*/*/desc.json"))):
             name = json.loads((test / "desc.json").read_text())["test_details"]["operator"]
-            accelerator = ACCELERATORS[index % len(ACCELERATORS)]
+            accelerator = arguments.accelerators[index % len(arguments.accelerators)]
             result = outcome(arguments.lateen.resolve(), test, accelerator)
             if result != "exact":
                 print(f"{test.name} on {accelerator}: {result}", file=sys.stderr)
