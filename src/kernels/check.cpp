@@ -193,7 +193,7 @@ class KernelCheck {
     expect(std::ssize(k.channels) == depth, "each channel has a scale");
     for (const ChannelScale& channel : k.channels) {
       checkScale(channel.scale);
-      expect(within(channel.bias, -(int64_t{1} << 39), (int64_t{1} << 39) - 1), "the bias has 40 bits");
+      expect(within(channel.bias, -(int64_t{1} << 47), (int64_t{1} << 47) - 1), "the bias has 48 bits");
     }
   }
 

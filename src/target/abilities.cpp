@@ -1,5 +1,7 @@
 #include "target/abilities.h"
 
+#include <algorithm>
+
 #include "target/u85/ranges.h"
 
 namespace lateen {
@@ -16,6 +18,7 @@ bool hasAbility(const Accelerator& accelerator, Ability ability) {
 
 bool canRun(const Accelerator& accelerator, const Kernel& kernel) {
   const auto allows = [&](Ability ability, bool isNeeded) { return !isNeeded || hasAbility(accelerator, ability); };
+  const auto exceeds40Bits = [](const ChannelScale& channel) { return channel.bias >> 39 != channel.bias >> 63; };
   const bool readsWords = kernel.input.type == DataType::Int32;
   return hasKernel(accelerator, kernel.kind) && allows(Ability::Upscaling, kernel.window.upscale != Upscale::None) &&
          allows(Ability::BothSlopes, kernel.kind == KernelKind::LeakyRelu && kernel.operands.b != Scale{}) &&
@@ -23,7 +26,8 @@ bool canRun(const Accelerator& accelerator, const Kernel& kernel) {
          allows(Ability::AnyRightShift,
                 kernel.kind == KernelKind::ShiftRight && (!readsWords || kernel.rounding == Rounding::Truncate)) &&
          allows(Ability::WordPools, kernel.kind == KernelKind::MaxPool && readsWords) &&
-         allows(Ability::LongSums, kernel.output.type == DataType::Int64) &&
+         allows(Ability::LongSums,
+                kernel.output.type == DataType::Int64 || std::ranges::any_of(kernel.channels, exceeds40Bits)) &&
          allows(Ability::WideInterpolation, kernel.activation == ActivationKind::WideInterpolation);
 }
 

@@ -236,6 +236,13 @@ def test_convolutions_with_computed_operands_or_long_sums(assert_tosa, dtype, su
     assert_tosa(b, b.build(*outputs), *U85, inputs=inputs)
 
 
+def test_a_bias_of_48_bits(assert_tosa):
+    b = TosaBuilder()
+    weights = b.constant(b.random.integers(-128, 128, (4, 3, 3, 8)), "int8")
+    bias = b.constant([2**47 - 2**31, 2**31 - 2**47, 2**40 + 1, -(2**39) - 1], "int48")
+    assert_tosa(b, b.build(convolution(b, "CONV2D", b.input((1, 6, 5, 8), "int16"), weights, bias)), *U85)
+
+
 def test_int48_values_are_kept_and_rescaled(assert_tosa):
     b = TosaBuilder()
     left, right, wide = b.input((2, 5, 40), "int16"), b.input((2, 40, 6), "int16"), b.input((40, 30), "int48")

@@ -19,12 +19,12 @@ constexpr Rule kWindowSize{
 constexpr Rule kLayerDepth{"layer-depth", "A convolution has at most 65536 input channels.",
                            "Split the layer by input channels."};
 constexpr Rule kAccumulatorRange{
-    "accumulator-range", "The magnitudes of one output's weights sum to at most 8323072, and its bias fits 40 bits.",
+    "accumulator-range",
+    "The magnitudes of one output's weights sum to at most 8323072, and its bias fits 40 bits, or 48 on Ethos-U85.",
     "Split the layer by input channels, or quantise it with a larger scale."};
 
 constexpr int32_t kMaxPadding = 127;
 constexpr int64_t kMaxWeightSum = 8323072;
-constexpr int64_t kBiasLimit = int64_t{1} << 39;
 
 bool windowFits(const Kernel& kernel, Yx extent) {
   return extent.y <= (kernel.weights ? 64 : 256) && int64_t{extent.y} * extent.x <= (kernel.weights ? 4096 : 65536);
@@ -40,9 +40,10 @@ Yx hardwareExtent(const Layer& layer) {
   return {along(layer.rows()), along(layer.columns())};
 }
 
-void checkAccumulators(const Kernel& kernel) {
+void checkAccumulators(const Builder& builder, const Kernel& kernel) {
+  const int64_t biasLimit = int64_t{1} << (builder.has(Ability::LongSums) ? 47 : 39);
   for (const ChannelScale& channel : kernel.channels) {
-    require(channel.bias >= -kBiasLimit && channel.bias < kBiasLimit, kAccumulatorRange, "a bias is {}", channel.bias);
+    require(channel.bias >= -biasLimit && channel.bias < biasLimit, kAccumulatorRange, "a bias is {}", channel.bias);
   }
   const Weights& weights = *kernel.weights;
   const size_t perOutput = weightIndex(weights, 1, {});
@@ -209,7 +210,7 @@ void addLayer(Builder& builder, Layer layer) {
   }
   require(layer.input.shape[kChannelAxis] <= kMaxExtent, kLayerDepth, "it has {}", layer.input.shape[kChannelAxis]);
   if (layer.kernel.weights) {
-    checkAccumulators(layer.kernel);
+    checkAccumulators(builder, layer.kernel);
     layer.kernel.wideAccumulators = byteSize(layer.input.type) == 2;
   }
   layer.input = builder.withAdjacentChannels(layer.input);
