@@ -75,7 +75,11 @@ def run_trial(program: Path, folder: Path, seed: int, most_steps: int = 100) -> 
     """Gives the command and what it said if it fails. The model is then left in the folder."""
     model = folder / f"random_{seed}.tflite"
     model.write_bytes(random_model(seed, most_steps))
-    failure = _failure_of([str(program), str(model), *random_flags(seed), "--verify"])
+    command = [str(program), str(model), *random_flags(seed), "--verify"]
+    failure = _failure_of(command)
+    if failure is not None and failure.endswith("Add --exact."):
+        print(f"seed {seed}: later layers magnify a difference that the report names, so --exact must remove it")
+        failure = _failure_of([*command, "--exact"])
     if failure is None:
         model.unlink()
     return failure
