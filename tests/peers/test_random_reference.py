@@ -1,10 +1,12 @@
 """The reference interpreter gives TFLite Micro's bytes for every value of random models."""
 
+from ai_edge_litert import schema_py_generated as schema
+
 from scripts.models import peers
 from scripts.models.builder import operator_names, pack, unpack
 from scripts.random_graphs.networks import random_model
 
-SEEDS = 60
+SEEDS = 80
 
 
 def test_every_value_of_random_models(assert_reference):
@@ -12,7 +14,8 @@ def test_every_value_of_random_models(assert_reference):
     for seed in range(SEEDS):
         model = unpack(random_model(seed))
         graph = model.subgraphs[0]
-        graph.outputs = [index for op in graph.operators for index in op.outputs]
+        results = [index for op in graph.operators for index in op.outputs]
+        graph.outputs = [index for index in results if graph.tensors[index].type != schema.TensorType.RESOURCE]
         file = pack(model)
         # TFLite Micro pads this operator with a value that it never sets.
         if "SPACE_TO_BATCH_ND" in operator_names(file):
@@ -22,4 +25,4 @@ def test_every_value_of_random_models(assert_reference):
         except peers.PeerError:
             continue
         compared += 1
-    assert compared >= SEEDS // 2
+    assert compared >= 30  # TFLite Micro lacks some operators and types
