@@ -172,7 +172,7 @@ std::vector<Lowering> integerLowerings() {
   const std::vector<const Rule*> rules{&kOperandsRule, &kDivisorRule, &kActivationRule};
   constexpr std::string_view kNote = "int32 only. On Ethos-U85 by any divisor, and a zero counts as one.";
   return {
-      {OpKind::Div, "DIV", lowerDivision, basicRules({&kDivisorRule, &kActivationRule}),
+      {OpKind::Div, "DIV", lowerDivision, basicRules({&kDivisorRule, &kActivationRule, &kExactQuotient}),
        "int32, on Ethos-U85 by any divisor. Also 8 bits, in about 25 kernels. A divisor of zero counts as one."},
       {OpKind::FloorDiv, "FLOOR_DIV", lowerDivision, rules, kNote},
       {OpKind::FloorMod, "FLOOR_MOD", lowerDivision, rules, kNote},
