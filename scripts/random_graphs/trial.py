@@ -55,7 +55,8 @@ def random_flags(seed: int) -> list[str]:
     if r.random() < 0.5:
         flags.append("--exact")
     rate = r.choice([0, 0, 0.1, 0.4])
-    return flags + [f"--disable={name}" for name in OPTIMISATIONS if r.random() < rate]
+    flags += [f"--disable={name}" for name in OPTIMISATIONS if r.random() < rate]
+    return [*flags, "--hold-variables"] if r.random() < 0.5 else flags
 
 
 def _failure_of(command: list[str]) -> str | None:

@@ -113,6 +113,7 @@ CompileOptions readCompileOptions(std::string_view text) {
     reader.read("cpuTensorAlignment", options.cpuTensorAlignment);
     reader.read("maxBlockDependency", options.maxBlockDependency);
     reader.read("forceSymmetricIntWeights", options.forceSymmetricIntWeights);
+    reader.read("holdVariables", options.holdVariables);
   });
   return options;
 }

@@ -28,6 +28,7 @@ std::string baseName(const std::string& path) { return path.substr(path.find_las
 
 CompilerOptions checkedCompilerOptions(const CompileOptions& options, const System& system) {
   CompilerOptions checked{.system = system, .exact = options.exact, .separateIoRegions = options.separateIoRegions};
+  checked.holdVariables = options.holdVariables;
   checked.goal = static_cast<Goal>(requireOneOf("goal", options.optimise, {"Performance", "Size"}));
   requireOneOf("output format", options.outputFormat, {"tflite", "raw"});
   requireOneOf("payload format", options.copFormat, {"COP1", "COP2"});
@@ -87,6 +88,7 @@ std::string equivalentCommandLine(const CompileOptions& options, const System& s
   add("--max-block-dependency", std::to_string(options.maxBlockDependency),
       std::to_string(defaults.maxBlockDependency));
   addSwitch("--force-symmetric-int-weights", options.forceSymmetricIntWeights);
+  addSwitch("--hold-variables", options.holdVariables);
   return line;
 }
 

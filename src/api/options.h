@@ -24,6 +24,7 @@ struct CompileOptions {
   int64_t cpuTensorAlignment = 16;
   int64_t maxBlockDependency = 3;
   bool forceSymmetricIntWeights = false;
+  bool holdVariables = false;
 };
 
 // Throws InputError for an option's value that means nothing, or options that don't go together.

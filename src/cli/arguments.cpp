@@ -141,6 +141,8 @@ void addCodeFlags(CLI::App& app, CompileCommand& command) {
           "Optimisations to switch off: " + join({kOptimisationNames.begin(), kOptimisationNames.end()}, ", "));
   app.add_flag("--force-symmetric-int-weights", options.forceSymmetricIntWeights,
                "Take signed weights' zero points as 0");
+  app.add_flag("--hold-variables", options.holdVariables,
+               "Move resource variables to the NPU on Ethos-U55 and U65 too");
   app.add_option("--cpu-tensor-alignment", options.cpuTensorAlignment, "Of tensors that the CPU sees (default 16)");
   app.add_option("--max-block-dependency", options.maxBlockDependency, "How far kernels may overlap: 0 to 3 (default)");
 

@@ -27,8 +27,8 @@ namespace {
 // The CPU can only run an operator as the file gives it. If a rewritten one ends up there, its type is not rewritten.
 std::pair<Graph, Lowered> simplifyAndLower(const Model& model, const CompilerOptions& options) {
   const Graph& source = model.subgraphs.at(0);
-  const bool holds = options.optimisations.has(Optimisation::HoldVariables);
   const bool masks = hasKernel(options.system.accelerator, KernelKind::Xor);
+  const bool holds = (masks || options.holdVariables) && options.optimisations.has(Optimisation::HoldVariables);
   for (std::vector<std::string> pinned = options.cpuOperatorTypes;;) {
     Graph graph = simplify(holds ? holdVariables(model, masks, pinned) : source, options.optimisations, pinned);
     Lowered lowered =

@@ -21,6 +21,7 @@ struct CompilerOptions {
   System system;
   Goal goal = Goal::Performance;
   bool exact = false;
+  bool holdVariables = false;  // on Ethos-U55 and U65 too
   Optimisations optimisations;
   std::vector<std::string> cpuOperatorTypes;  // to leave on the CPU, whatever the rules say
   int maxBlockDependency = 3;

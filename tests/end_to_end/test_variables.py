@@ -6,7 +6,8 @@ import pytest
 from scripts.models import peers
 from scripts.models.builder import ModelBuilder, operator_names, pack, unpack
 
-U55, U85 = ("--accelerator-config", "ethos-u55-128"), ("--accelerator-config", "ethos-u85-256")
+PLAIN_U55, U85 = ("--accelerator-config", "ethos-u55-128"), ("--accelerator-config", "ethos-u85-256")
+U55 = (*PLAIN_U55, "--hold-variables")
 ON_CPU = ["CALL_ONCE", "VAR_HANDLE", "READ_VARIABLE", "ASSIGN_VARIABLE"]
 SHAPE = (1, 4, 1, 8)
 
@@ -55,7 +56,7 @@ def test_any_other_start_needs_a_u85(assert_exact, dtype, initial):
     assert "held-variable" in next(compiled.parent.glob("*_report.json")).read_text()
 
 
-@pytest.mark.parametrize("flags", [["--disable", "hold-variables"], ["--ignore-ops", "ASSIGN_VARIABLE"]])
+@pytest.mark.parametrize("flags", [PLAIN_U55, [*U85, "--disable", "hold-variables"], [*U55, "--ignore-ops", "ASSIGN_VARIABLE"]])
 def test_they_can_be_left_to_the_cpu(assert_exact, flags):
     assert_exact(delay_lines("int8", 5), *flags, cpu=ON_CPU, runs=3)
 
@@ -87,3 +88,9 @@ def test_tflite_micro_fills_the_arena_with_the_initial_value(lateen):
 def test_public_streaming_models(assert_exact, shared, name, runs, target):
     compiled = assert_exact(shared / "models" / f"{name}.tflite", *target, "--exact", runs=runs)
     assert operator_names(compiled.read_bytes()) == ["ethos-u"]
+
+
+def test_a_streaming_model_is_initialised_before_it_is_read(assert_exact, shared):
+    compiled = assert_exact(shared / "models" / "mww_okay_nabu_v2.tflite", *PLAIN_U55, cpu=[ON_CPU[0], *ON_CPU[1:] * 6], runs=40)
+    names = operator_names(compiled.read_bytes())
+    assert names.index("CALL_ONCE") < names.index("READ_VARIABLE")

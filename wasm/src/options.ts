@@ -50,6 +50,7 @@ export interface CompileOptions extends SystemOptions {
   cpuTensorAlignment?: number;
   maxBlockDependency?: number;
   forceSymmetricIntWeights?: boolean;
+  holdVariables?: boolean;
   onProgress?: ProgressListener;
 }
 

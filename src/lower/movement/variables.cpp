@@ -8,8 +8,8 @@ namespace {
 constexpr Rule kHeldVariable{
     "held-variable",
     "The variable holds integers, only the main subgraph uses it, and CALL_ONCE only assigns constants. On Ethos-U55 "
-    "and U65, all bytes of its initial value are equal.",
-    "Start the state at zero, keep it out of loops and branches, and leave the variable operators to the NPU."};
+    "and U65, --hold-variables is given and all bytes of its initial value are equal.",
+    "Start the state at zero, keep it out of loops and branches, and add --hold-variables."};
 
 // The bytes of a variable or its mask, as the tensor `model` would have them.
 Value storedAs(Builder& builder, TensorId id, const Tensor& model) {
