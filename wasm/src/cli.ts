@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 import { readFileSync } from "node:fs";
+import { setFlagsFromString } from "node:v8";
 import createCommand from "./command.mjs";
 import { instantiate } from "./instance.js";
 import { nodeHost } from "./node-host.js";
@@ -8,6 +9,9 @@ import { nodeHost } from "./node-host.js";
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {
   if (error.code !== "EPIPE") throw error;
 });
+
+// Most runs are too short to repay V8's optimising compiler, so keep it for the hottest functions.
+setFlagsFromString("--wasm-tiering-budget=400000000");
 
 const module = new WebAssembly.Module(readFileSync(new URL("command.wasm", import.meta.url)));
 const { core } = await instantiate(createCommand, module);
