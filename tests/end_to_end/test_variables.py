@@ -56,7 +56,9 @@ def test_any_other_start_needs_a_u85(assert_exact, dtype, initial):
     assert "held-variable" in next(compiled.parent.glob("*_report.json")).read_text()
 
 
-@pytest.mark.parametrize("flags", [PLAIN_U55, [*U85, "--disable", "hold-variables"], [*U55, "--ignore-ops", "ASSIGN_VARIABLE"]])
+@pytest.mark.parametrize(
+    "flags", [PLAIN_U55, [*U85, "--disable", "hold-variables"], [*U55, "--ignore-ops", "ASSIGN_VARIABLE"]]
+)
 def test_they_can_be_left_to_the_cpu(assert_exact, flags):
     assert_exact(delay_lines("int8", 5), *flags, cpu=ON_CPU, runs=3)
 
@@ -91,6 +93,8 @@ def test_public_streaming_models(assert_exact, shared, name, runs, target):
 
 
 def test_a_streaming_model_is_initialised_before_it_is_read(assert_exact, shared):
-    compiled = assert_exact(shared / "models" / "mww_okay_nabu_v2.tflite", *PLAIN_U55, cpu=[ON_CPU[0], *ON_CPU[1:] * 6], runs=40)
+    compiled = assert_exact(
+        shared / "models" / "mww_okay_nabu_v2.tflite", *PLAIN_U55, cpu=[ON_CPU[0], *ON_CPU[1:] * 6], runs=40
+    )
     names = operator_names(compiled.read_bytes())
     assert names.index("CALL_ONCE") < names.index("READ_VARIABLE")
