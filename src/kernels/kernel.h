@@ -148,7 +148,7 @@ struct Weights {
 };
 
 struct ChannelScale {
-  int64_t bias = 0;  // 40 bits
+  int64_t bias = 0;  // 40 bits, or 48 on Ethos-U85
   Scale scale;
 
   auto operator<=>(const ChannelScale&) const = default;

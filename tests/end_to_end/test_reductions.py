@@ -29,6 +29,23 @@ def test_any_axes(assert_exact, operator, dtype):
     assert_exact(b.build(*outputs))
 
 
+@pytest.mark.parametrize("dtype", TYPES)
+@pytest.mark.parametrize("operator", ["MEAN", "SUM"])
+def test_an_output_scale_far_below_the_inputs(assert_exact, operator, dtype):
+    """As in Keras's layer normalisation. With the larger factors, TFLite's arithmetic wraps around."""
+    b = ModelBuilder()
+    x = b.input((3, 40, 6, 4), dtype)
+    outputs = [
+        b.op(operator, [x, axes], b.like(x, shape, scale=x.scale / 1.37 / 2**exponent))
+        for exponent in (3, 12, 15, 21, 25, 29)
+        for axes, shape in [([3], (3, 40, 6)), ([1], (3, 6, 4)), ([1, 2], (3, 4))]
+    ]
+    model = b.build(*outputs)
+    inputs = peers.random_inputs(model)
+    inputs[0][1] = x.zero_point + inputs[0][0].astype(int) % 3 - 1
+    assert_exact(model, "--exact", inputs=inputs)
+
+
 @pytest.mark.parametrize("operator", ["MEAN", "REDUCE_MAX"])
 def test_more_elements_than_a_pool_takes(assert_exact, operator):
     b = ModelBuilder()

@@ -14,6 +14,12 @@ bool isReadAsItIs(const Builder& builder, const Value& value) {
   return value.type != DataType::Int32 && takesZeroPoint(builder.options().accelerator, value.type, value.zeroPoint);
 }
 
+// The bits that a shift would lose are subtracted first, in two halves since together they can be 2^31.
+Wide withoutTopBits(const Wide& value, const Wide& kept, const Wide& keptLessOne) {
+  const Wide half = value.shiftedRight(kept).shiftedLeft(keptLessOne);
+  return value - half - half;
+}
+
 }  // namespace
 
 Scale toScale(QuantizedMultiplier factor) {
@@ -106,6 +112,15 @@ Wide Wide::leadingZeros() const {
 
 Wide Wide::apply(const Kernel& prototype, const Wide& other) const {
   return {*builder_, compute(*builder_, prototype, value_, other.value_, DataType::Int32)};
+}
+
+Wide wrappingLeftShift(const Wide& value, const Wide& bits) {
+  const Wide kept = bits.constant(32) - bits;
+  return withoutTopBits(value, kept, bits.constant(31) - bits).shiftedLeft(bits);
+}
+
+Wide wrappingLeftShift(const Wide& value, int32_t bits) {
+  return withoutTopBits(value, value.constant(32 - bits), value.constant(31 - bits)).shiftedLeft(value.constant(bits));
 }
 
 Wide widen(Builder& builder, const Value& value) {

@@ -65,6 +65,10 @@ class Wide {
   Value value_;
 };
 
+// By 0 to 31 bits, of which those that pass the top are lost.
+Wide wrappingLeftShift(const Wide& value, const Wide& bits);
+Wide wrappingLeftShift(const Wide& value, int32_t bits);
+
 // The value less its zero point, in 32 bits.
 Wide widen(Builder& builder, const Value& value);
 

@@ -15,26 +15,11 @@ Wide lowHalf(Builder& builder, const Wide& value) {
 // What is left above those, as a multiple of 2^16.
 Wide highHalf(const Wide& value) { return value.shiftedRight(value.constant(16)); }
 
-// The bits that a shift would lose are subtracted first, in two halves since together they can be 2^31.
-Wide withoutTopBits(const Wide& value, const Wide& kept, const Wide& keptLessOne) {
-  const Wide half = value.shiftedRight(kept).shiftedLeft(keptLessOne);
-  return value - half - half;
-}
-
 }  // namespace
 
 // Less half a step, rounding to the nearest rounds down. Where that saturates, the result is the least anyway.
 Wide floorShift(const Wide& value, const Wide& bits) {
   return (value + bits.constant(-(1 << 30)).shiftedRight(bits.constant(31) - bits)).shiftedRight(bits);
-}
-
-Wide wrappingLeftShift(const Wide& value, const Wide& bits) {
-  const Wide kept = bits.constant(32) - bits;
-  return withoutTopBits(value, kept, bits.constant(31) - bits).shiftedLeft(bits);
-}
-
-Wide wrappingLeftShift(const Wide& value, int32_t bits) {
-  return withoutTopBits(value, value.constant(32 - bits), value.constant(31 - bits)).shiftedLeft(value.constant(bits));
 }
 
 Wide wrappingProduct(Builder& builder, const Wide& a, const Wide& b) {

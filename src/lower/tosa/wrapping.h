@@ -5,10 +5,8 @@
 // Two's complement arithmetic from kernels that saturate, and shift right only to the nearest.
 namespace lateen::tosa {
 
-// Each takes from 0 to 31 bits.
+// By 0 to 31 bits.
 Wide floorShift(const Wide& value, const Wide& bits);
-Wide wrappingLeftShift(const Wide& value, const Wide& bits);
-Wide wrappingLeftShift(const Wide& value, int32_t bits);
 
 // The low 32 bits of the product.
 Wide wrappingProduct(Builder& builder, const Wide& a, const Wide& b);

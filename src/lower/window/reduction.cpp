@@ -14,6 +14,7 @@ namespace {
 
 constexpr Rule kExtremeScale{"extreme-scale", "The output has the input's scale and zero point.",
                              "Requantise with an operator of its own."};
+constexpr Rule kSumScale{"sum-scale", "The factor from sums to outputs is below 2^30.", kLayerScale.remedy};
 constexpr Rule kWordSum{"int32-sum", "A sum of int32 runs on Ethos-U85, and has at most 32768 terms.",
                         "Sum in 8 or 16 bits."};
 constexpr Rule kIndexType{"index-type", "The output is int32 or int64.", "Ask for int32 indices."};
@@ -75,13 +76,26 @@ void addWrappingSum(Builder& builder, const Operator& op, const Reduction& reduc
 void lowerSumOrMean(Builder& builder, const Operator& op) {
   const Reduction reduction = checkedReduction(builder, op);
   if (builder.tensor(op.inputs[0]).type == DataType::Int32) return addWrappingSum(builder, op, reduction);
-  const double inputScale = builder.tensor(op.inputs[0]).quantization.scale();
-  const QuantizedMultiplier factor =
-      quantizeMultiplier(inputScale / builder.tensor(op.outputs[0]).quantization.scale());
-  Kernel prototype;
-  prototype.scale = hardwareScale(op.kind == OpKind::Mean ? dividedFactor(factor, reduction.count) : factor);
-  checkForOverflow(builder, reduction.count * pointwise::reachOf(builder.tensor(op.inputs[0])), prototype.scale);
-  addSum(builder, prototype, builder.value(op.inputs[0]), reduction.reduced, builder.result(op.outputs[0]));
+  const Tensor& input = builder.tensor(op.inputs[0]);
+  const Tensor& output = builder.tensor(op.outputs[0]);
+  QuantizedMultiplier factor = quantizeMultiplier(double{input.quantization.scale()} / output.quantization.scale());
+  if (op.kind == OpKind::Mean) factor = dividedFactor(factor, reduction.count);
+  require(factor.shift <= 30, kSumScale, "it is about 2^{}", factor.shift);
+  const int64_t largest = reduction.count * pointwise::reachOf(input);
+  const Value elements = builder.value(op.inputs[0]);
+
+  // TFLite shifts the sum up before it multiplies, and may lose its top bits. Keras's layer normalisation gets such a
+  // factor, for a mean that is zero but for rounding.
+  if (factor.shift > 0 && largest > (INT32_MAX >> factor.shift) && largest <= INT32_MAX) {
+    const Value sums = builder.temporary(DataType::Int32, output.shape);
+    addSum(builder, {}, elements, reduction.reduced, sums);
+    const pointwise::Wide shifted = pointwise::wrappingLeftShift({builder, sums}, factor.shift);
+    pointwise::rescaleInto(builder, {factor.multiplier, 0}, shifted.value(), builder.result(op.outputs[0]));
+    return;
+  }
+  const Kernel prototype{.scale = {static_cast<uint32_t>(factor.multiplier), 31 - factor.shift}};
+  checkForOverflow(builder, largest, prototype.scale);
+  addSum(builder, prototype, elements, reduction.reduced, builder.result(op.outputs[0]));
 }
 
 void lowerReduceExtreme(Builder& builder, const Operator& op) {
@@ -119,8 +133,8 @@ std::vector<Lowering> reductionLowerings() {
   const auto rulesWith = [](const auto&... rules) {
     return layerRules({&kWindowOperands, &kWindowTypes, &kConstantAxes, &kReductionSize, &rules...});
   };
-  return {{OpKind::Mean, "MEAN", lowerSumOrMean, rulesWith(kLayerScale, kExactSums), "Over any axes."},
-          {OpKind::Sum, "SUM", lowerSumOrMean, rulesWith(kLayerScale, kExactSums, kExtremeScale, kWordSum),
+  return {{OpKind::Mean, "MEAN", lowerSumOrMean, rulesWith(kSumScale, kExactSums), "Over any axes."},
+          {OpKind::Sum, "SUM", lowerSumOrMean, rulesWith(kSumScale, kExactSums, kExtremeScale, kWordSum),
            "Over any axes. Also int32."},
           {OpKind::ReduceAll, "REDUCE_ALL", lowerReduceExtreme, rulesWith(kExtremeScale), "bool only, over any axes."},
           {OpKind::ReduceAny, "REDUCE_ANY", lowerReduceExtreme, rulesWith(kExtremeScale), "bool only, over any axes."},
