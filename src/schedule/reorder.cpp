@@ -24,11 +24,13 @@ struct Lifetime {
   double bytes = 0;
   bool fromStart = false;
   bool toEnd = false;
+  int32_t users = 0;  // units
 };
 
 struct OrderProblem {
   std::vector<Unit> units;
   std::vector<Lifetime> buffers;
+  double bytesAtStart = 0;
 };
 
 using Order = std::vector<int32_t>;
@@ -75,33 +77,27 @@ OrderProblem problemOf(const Stage& stage, const IdVector<BufferId, Buffer>& buf
       list->erase(std::ranges::unique(*list).begin(), list->end());
     }
     std::erase(problem.units[index].after, index);
+    for (const int32_t buffer : problem.units[index].buffers) ++problem.buffers[buffer].users;
   }
+  for (const Lifetime& lifetime : problem.buffers) problem.bytesAtStart += lifetime.fromStart ? lifetime.bytes : 0;
   return problem;
 }
 
 // The sum of the fourth powers of the live bytes. It is led by the peak, but sees the lesser peaks too, which are what
 // is left once cascades have dealt with the first.
 double pressureOf(const OrderProblem& problem, const Order& order) {
-  std::vector<int32_t> pending(problem.buffers.size());
-  for (const Unit& unit : problem.units) {
-    for (const int32_t buffer : unit.buffers) ++pending[buffer];
-  }
-  std::vector<bool> alive(problem.buffers.size());
-  double live = 0;
-  for (size_t buffer = 0; buffer < alive.size(); ++buffer) {
-    alive[buffer] = problem.buffers[buffer].fromStart;
-    if (alive[buffer]) live += problem.buffers[buffer].bytes;
-  }
+  std::vector<int32_t> seen(problem.buffers.size());
+  double live = problem.bytesAtStart;
   double pressure = 0;
   for (const int32_t index : order) {
+    double dying = 0;
     for (const int32_t buffer : problem.units[index].buffers) {
-      if (!alive[buffer]) live += problem.buffers[buffer].bytes;
-      alive[buffer] = true;
+      const Lifetime& lifetime = problem.buffers[buffer];
+      if (seen[buffer]++ == 0 && !lifetime.fromStart) live += lifetime.bytes;
+      if (seen[buffer] == lifetime.users && !lifetime.toEnd) dying += lifetime.bytes;
     }
     pressure += live * live * live * live;
-    for (const int32_t buffer : problem.units[index].buffers) {
-      if (--pending[buffer] == 0 && !problem.buffers[buffer].toEnd) live -= problem.buffers[buffer].bytes;
-    }
+    live -= dying;
   }
   return pressure;
 }

@@ -110,7 +110,8 @@ void Sweep::updateEnds(const Node& node) {
   }
   for (const BufferId id : node.born) {
     if (workload_.uses[id].last > last_) {
-      if (layout_.sramBytes(id) > (largestOutput_.valid() ? layout_.sramBytes(largestOutput_) : 0)) largestOutput_ = id;
+      if (layout_.sramBytes(id) > (largestOutput_.valid() ? layout_.sramBytes(largestOutput_) : 0))
+        setLargestOutput(id);
     } else if (workload_.isTemporary(id)) {
       addInner(id);
     }
@@ -183,6 +184,21 @@ void Sweep::addInner(BufferId id) {
   }
 }
 
+// Counted from the end that the sweep starts at. Bricks keep only whole rows in order.
+int64_t Sweep::storedAddress(BufferId id, int64_t viewed, bool roundsUp) const {
+  const std::optional<BrickShape>& shape = workload_.uses[id].bricks;
+  if (layout_.usesBricks(id) && shape) {
+    return (roundsUp ? divideUp(viewed, shape->rowBytes) : viewed / shape->rowBytes) * shape->storedRowBytes;
+  }
+  return viewed + (upwards_ ? layout_.storedSize(id) - workload_.graph.buffers[id].size : 0);
+}
+
+void Sweep::setLargestOutput(BufferId id) {
+  largestOutput_ = id;
+  outputEnds_ = written(id);
+  for (int64_t& end : outputEnds_) end = end == 0 ? 0 : storedAddress(id, end, true);
+}
+
 std::optional<Chase> Sweep::chase() const {
   if (rounds_ == 1 || consumed_.empty() || !largestOutput_.valid()) return std::nullopt;
   const BufferId output = largestOutput_;
@@ -190,22 +206,13 @@ std::optional<Chase> Sweep::chase() const {
   const BufferUse& inputUse = workload_.uses[input];
   if (inputUse.readers.empty() || workload_.uses[output].writers.empty()) return std::nullopt;
 
-  // Stored addresses, counted from the end that the sweep starts at. Bricks keep only whole rows in order.
-  const auto storedAddress = [&](BufferId id, int64_t viewed, bool roundsUp) {
-    const std::optional<BrickShape>& shape = workload_.uses[id].bricks;
-    if (layout_.usesBricks(id) && shape) {
-      return (roundsUp ? divideUp(viewed, shape->rowBytes) : viewed / shape->rowBytes) * shape->storedRowBytes;
-    }
-    return viewed + (upwards_ ? layout_.storedSize(id) - workload_.graph.buffers[id].size : 0);
-  };
-  const std::vector<int64_t> ends = written(output);
   const std::vector<int64_t> starts = needed(input);
   const int32_t readFirst = inputUse.readers.back().node < workload_.uses[output].writers.front().node ? 1 : 0;
   int64_t lead = 0;
   for (int32_t round = 0; round < rounds(); ++round) {
     const int64_t start = starts[round + readFirst];
-    if (start == kNothingNeeded || ends[round + 1] == 0) continue;
-    lead = std::max(lead, storedAddress(output, ends[round + 1], true) - storedAddress(input, start, false));
+    if (start == kNothingNeeded || outputEnds_[round + 1] == 0) continue;
+    lead = std::max(lead, outputEnds_[round + 1] - storedAddress(input, start, false));
   }
   lead = roundUp(lead, kArenaAlignment);
   const int64_t saved = std::min(layout_.storedSize(output) - lead, layout_.storedSize(input));

@@ -63,6 +63,8 @@ class Sweep {
   void keepAhead(int32_t node, const NodeAccess& reader, std::span<int32_t> done) const;
   [[nodiscard]] std::vector<int64_t> written(BufferId id) const;
   [[nodiscard]] std::vector<int64_t> needed(BufferId id) const;
+  [[nodiscard]] int64_t storedAddress(BufferId id, int64_t viewed, bool roundsUp) const;
+  void setLargestOutput(BufferId id);
   void addInner(BufferId id);
   void updateEnds(const Node& node);
 
@@ -82,6 +84,7 @@ class Sweep {
   int64_t wholeBytes_ = 0;
   std::vector<BufferId> consumed_;  // come from before the sweep, and die in it
   BufferId largestOutput_;
+  std::vector<int64_t> outputEnds_;  // its written(), as stored
 };
 
 }  // namespace lateen

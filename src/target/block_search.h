@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <optional>
+#include <tuple>
+#include <unordered_map>
 
 #include "base/integers.h"
 #include "target/target.h"
@@ -21,6 +23,22 @@ OperandTraffic trafficOf(const Kernel& kernel, const Portion& portion);
 MapTraffic secondOperandTraffic(const View& view, const Hwc& output, Residence residence);
 
 void keepCheaper(std::optional<PricedTiling>& best, const PricedTiling& other);
+
+// Of a tuple that starts with a family's KernelLoad: the fields that differ most often.
+struct LoadHash {
+  size_t operator()(const auto& key) const {
+    const auto& load = std::get<0>(key);
+    const auto place = [](const MapTraffic& map) { return (map.port * 2) + (map.bricks ? 1 : 0); };
+    uint64_t hash = load.weightBytes;
+    for (const int32_t field : {load.output.shape.h, load.output.shape.w, load.output.shape.c, load.input.shape.c,
+                                load.block.c, place(load.input), place(load.output), static_cast<int32_t>(load.work)}) {
+      hash = (hash + field) * 0x9E3779B97F4A7C15;
+    }
+    return static_cast<size_t>(hash >> 32U) + load.weightPort;
+  }
+};
+template <typename... Key>
+using TilingCache = std::unordered_map<std::tuple<Key...>, std::optional<PricedTiling>, LoadHash>;
 
 // The least multiple of `unit` that covers `extent` in as few blocks as `limit` does.
 inline int32_t evenedOut(int32_t extent, int32_t limit, int32_t unit) {

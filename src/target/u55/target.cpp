@@ -1,8 +1,8 @@
 #include "target/u55/target.h"
 
-#include <map>
 #include <utility>
 
+#include "target/block_search.h"
 #include "target/copies.h"
 #include "target/u55/blocks.h"
 #include "target/u55/cost.h"
@@ -74,7 +74,7 @@ class U55Target final : public Target {
  private:
   System system_;
   Geometry geometry_;
-  std::map<std::pair<KernelLoad, Upscale>, std::optional<PricedTiling>> tilings_;
+  TilingCache<KernelLoad, Upscale> tilings_;
 };
 
 }  // namespace

@@ -1,9 +1,8 @@
 #include "target/u85/target.h"
 
-#include <map>
-#include <tuple>
 #include <utility>
 
+#include "target/block_search.h"
 #include "target/u85/blocks.h"
 #include "target/u85/chains.h"
 #include "target/u85/emitter.h"
@@ -89,7 +88,7 @@ class U85Target final : public Target {
   }
 
   System system_;
-  std::map<std::tuple<KernelLoad, WeightForm, Resizing>, std::optional<PricedTiling>> tilings_;
+  TilingCache<KernelLoad, WeightForm, Resizing> tilings_;
 };
 
 }  // namespace
