@@ -6,7 +6,7 @@ list(REMOVE_ITEM cold_sources ${cli_sources})
 
 add_library(lateen_cold STATIC ${cold_sources})
 target_link_libraries(lateen_cold PUBLIC lateen_core)
-target_compile_options(lateen_cold PUBLIC -Os)
+target_compile_options(lateen_cold PUBLIC -Oz)
 group_by_folder(lateen_cold)
 
 add_executable(lateen bindings.cpp)
@@ -21,4 +21,6 @@ foreach(module lateen command)
     -sMODULARIZE -sEXPORT_ES6 -sENVIRONMENT=web -sINCOMING_MODULE_JS_API=instantiateWasm,wasmMemory
     -sIMPORTED_MEMORY -sINITIAL_MEMORY=16MB -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=2GB -sSTACK_SIZE=8MB
     -sFILESYSTEM=0 -sDYNAMIC_EXECUTION=0 -sTEXTDECODER=2 -Wno-version-check)
+  # Engines compile a function when it is first called, and optimise it once it is hot. Both are quicker for small ones.
+  target_link_options(${module} PRIVATE -sBINARYEN_EXTRA_PASSES=--one-caller-inline-max-function-size=40)
 endforeach()

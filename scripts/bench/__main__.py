@@ -28,6 +28,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--flags", default="", help="more flags for Lateen, as in --flags='--disable cascade'")
     add("--no-verify", action="store_true")
     add("--no-wasm", action="store_true", help="leave out the npm package, even if it is built")
+    add("--node", default="node", metavar="PROGRAM", help="default: the toolchain's, which is slow to start")
     add("--vela-cache", type=Path, metavar="FOLDER", help="keep Vela's files and times here, and reuse them")
     add("--repeats", type=int, default=1, help="time each command this often, and keep the quickest")
     add("--clock", choices=["wall", "cpu"], default="wall", help="cpu is steadier on a busy machine")
@@ -49,7 +50,7 @@ def main() -> int:
     usual = SYSTEMS.get(arguments.accelerator.removeprefix("ethos-")[:3], "")
     setup = Setup(
         lateen=arguments.lateen.resolve(),
-        node=None if arguments.no_wasm else node_command(),
+        node=None if arguments.no_wasm else node_command(arguments.node),
         accelerator=arguments.accelerator,
         system_config=arguments.system_config or usual,
         memory_mode=arguments.memory_mode,

@@ -56,10 +56,10 @@ def run(command: Command, repeats: int) -> Usage:
     return min((run_once(command) for _ in range(repeats)), key=lambda usage: usage.wall_seconds)
 
 
-def node_command() -> Command | None:
+def node_command(node: str) -> Command | None:
     """The npm package's command line, if it has been built."""
     script = ROOT / "build/package/cli.js"
-    return ["node", script] if script.exists() else None
+    return [node, script] if script.exists() else None
 
 
 def read_json(command: Command) -> Any:

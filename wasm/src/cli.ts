@@ -11,7 +11,7 @@ process.stdout.on("error", (error: NodeJS.ErrnoException) => {
 });
 
 // Most runs are too short to repay V8's optimising compiler, so keep it for the hottest functions.
-setFlagsFromString("--wasm-tiering-budget=400000000");
+setFlagsFromString("--wasm-tiering-budget=60000000");
 
 const module = new WebAssembly.Module(readFileSync(new URL("command.wasm", import.meta.url)));
 const { core } = await instantiate(createCommand, module);
