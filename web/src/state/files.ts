@@ -10,6 +10,8 @@ export async function snapshot(file: File): Promise<File> {
   }
 }
 
+export const bytesOf = (files: Blob[]) => Promise.all(files.map((file) => file.arrayBuffer()));
+
 export async function fetchFile(url: string, signal?: AbortSignal, name = fileNameOf(url)): Promise<File> {
   const fail = (reason: string) => new LateenError({ kind: "input", message: `Can't load ${name}: ${reason}.` });
   const response = await fetch(url, { signal }).catch(() => {

@@ -4,7 +4,7 @@ import { type JobContext, runJob } from "../worker/client.ts";
 import type { ComparisonRow, CompiledFile, InspectedFile } from "../worker/jobs.ts";
 import { type GraphLayout, graphOf } from "../worker/graph.ts";
 import type { ListedStep } from "../worker/listing.ts";
-import { fetchFile, fileNameOf, saveFile, snapshot } from "./files.ts";
+import { bytesOf, fetchFile, fileNameOf, saveFile, snapshot } from "./files.ts";
 import { Job } from "./job.ts";
 import { findSample } from "./samples.ts";
 import { type Choice, compileOptions, resolve, type Settings, systemOptions, withSystem } from "./settings.ts";
@@ -130,12 +130,13 @@ export class Session {
     if (!fetchModel) return;
     const finished = await this.outcome.start("loading", async (context) => {
       const model = this.#model ?? (await fetchModel(context));
+      const bytes = await model.arrayBuffer();
       await this.#configArrival;
       context.signal.throwIfAborted();
       this.#model = model;
       this.modelName = model.name;
       const options = compileOptions(this.settings, model.name);
-      return runJob("open", [model, options, systemOptions(this.settings), this.choice.accelerator], context);
+      return runJob("open", [bytes, options, systemOptions(this.settings), this.choice.accelerator], context);
     });
     if (!finished) return;
     if (this.outcome.failure) this.#listener.announce("error", this.outcome.failure);
@@ -163,7 +164,10 @@ export class Session {
     const compiled = this.#compiled ? new Blob([this.#compiled.readable]) : this.#model;
     if (!original || !compiled) return;
     this.verification.reset();
-    const work = (context: JobContext) => runJob("verify", [original, compiled, inputs], context);
+    const work = async (context: JobContext) => {
+      const [originalBytes, compiledBytes, ...inputBytes] = await bytesOf([original, compiled, ...inputs]);
+      return runJob("verify", [originalBytes, compiledBytes, inputBytes], context);
+    };
     if (!(await this.verification.start("verifying", work))) return;
     const { value, failure } = this.verification;
     if (value) this.#listener.announce("verify", value);
@@ -194,7 +198,9 @@ export class Session {
     const candidates = this.catalogue.accelerators.map(({ name }) =>
       compileOptions(this.settingsFor(name), model.name),
     );
-    void this.comparison.start("comparing", (context) => runJob("compare", [model, candidates], context));
+    void this.comparison.start("comparing", async (context) =>
+      runJob("compare", [await model.arrayBuffer(), candidates], context),
+    );
   }
 
   downloadAll(): void {
@@ -251,7 +257,7 @@ export class Session {
   async #pair(files: File[], context: JobContext): Promise<File> {
     const copies = await Promise.all(files.map(snapshot));
     if (copies.length === 1) return copies[0];
-    const compiled = await runJob("findCompiled", [copies], context);
+    const compiled = await runJob("findCompiled", [await bytesOf(copies)], context);
     this.original = copies[1 - compiled];
     return copies[compiled];
   }

@@ -1,4 +1,4 @@
-// All that is too slow for the page's own thread.
+// All that is too slow for the page's own thread. Files come as bytes: under file://, WebKit's workers can't read a Blob.
 import { zipSync } from "fflate";
 import type * as lateen from "lateen";
 import { LateenError } from "lateen/compiler";
@@ -47,8 +47,7 @@ export function createJobs(compiler: lateen.Compiler, onProgress: lateen.Progres
 
   return {
     /** Compiles a model. One that is compiled already is inspected, on `system` if that has the same accelerator. */
-    async open(model: File, options: lateen.CompileOptions, system: lateen.SystemOptions, accelerator: string) {
-      const bytes = await model.arrayBuffer();
+    async open(bytes: ArrayBuffer, options: lateen.CompileOptions, system: lateen.SystemOptions, accelerator: string) {
       try {
         return await compile(bytes, options);
       } catch (error) {
@@ -57,9 +56,9 @@ export function createJobs(compiler: lateen.Compiler, onProgress: lateen.Progres
       }
     },
 
-    async findCompiled(files: File[]) {
+    async findCompiled(files: ArrayBuffer[]) {
       for (const [index, file] of files.entries()) {
-        if (await acceleratorOf(await file.arrayBuffer()).catch(() => null)) return index;
+        if (await acceleratorOf(file).catch(() => null)) return index;
       }
       const message = "Neither file is compiled. Drop one model, or a compiled model together with its original.";
       throw new LateenError({ kind: "input", message });
@@ -69,13 +68,10 @@ export function createJobs(compiler: lateen.Compiler, onProgress: lateen.Progres
       return listSteps(await compiler.inspect(compiled, system), steps);
     },
 
-    async verify(original: Blob, compiled: Blob, inputFiles: File[]) {
-      const inputs = await Promise.all(inputFiles.map((file) => file.arrayBuffer()));
-      return compiler.verify(await original.arrayBuffer(), await compiled.arrayBuffer(), { inputs, onProgress });
-    },
+    verify: (original: ArrayBuffer, compiled: ArrayBuffer, inputs: ArrayBuffer[]) =>
+      compiler.verify(original, compiled, { inputs, onProgress }),
 
-    async compare(model: File, candidates: lateen.CompileOptions[]) {
-      const bytes = await model.arrayBuffer();
+    async compare(bytes: ArrayBuffer, candidates: lateen.CompileOptions[]) {
       const rows: ComparisonRow[] = [];
       for (const options of candidates) {
         const { accelerator = "" } = options;
