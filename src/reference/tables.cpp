@@ -51,11 +51,6 @@ bool operatorTable(const Operator& op, const Tensor& input, const Tensor& output
   return true;
 }
 
-bool operatorTable(const Graph& graph, const Operator& op, Table16& table) {
-  return op.hasInput(0) && !op.outputs.empty() &&
-         operatorTable(op, graph.tensors[op.inputs[0]], graph.tensors[op.outputs[0]], table);
-}
-
 Table16 softmaxExpTable() { return populateTable(exponential, 10.0F / 65535, 32767, 2.0F / 65535); }
 
 Table16 softmaxReciprocalTable() {

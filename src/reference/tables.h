@@ -15,7 +15,6 @@ using Table16 = std::array<int16_t, 513>;
 int16_t lookUp(const Table16& table, int16_t value);
 
 // Fills in the table of an int16 EXP, GELU or LOG. False for any other operator.
-bool operatorTable(const Graph& graph, const Operator& op, Table16& table);
 bool operatorTable(const Operator& op, const Tensor& input, const Tensor& output, Table16& table);
 
 Table16 softmaxExpTable();         // e^x for x in [-10, 0]

@@ -37,13 +37,7 @@ std::vector<int32_t> tabulateResults(const Builder& builder, const Operator& op)
 
 void lowerAsByteTable(Builder& builder, const Operator& op) {
   const DataType type = builder.tensor(op.outputs[0]).type;
-  const Value input = builder.value(op.inputs[0]);
-  if (byteSize(type) == 1) {
-    defineOutput(builder, op, lookUpBytes(builder, input, tabulateBytes(builder, op), type));
-  } else {
-    const std::vector<int32_t> results = tabulateResults(builder, op);
-    defineOutput(builder, op, lookUpWords(builder, input, std::span(results).first<256>(), type));
-  }
+  defineOutput(builder, op, lookUpBytes(builder, builder.value(op.inputs[0]), tabulateBytes(builder, op), type));
 }
 
 bool tryByteTable(Builder& builder, const Operator& op) {

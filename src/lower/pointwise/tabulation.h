@@ -18,7 +18,7 @@ inline constexpr Rule kDefinedRule{
 // The results for each value of the one varying input, lowest first.
 std::vector<int32_t> tabulateResults(const Builder& builder, const Operator& op);
 
-// Lowers an operator of one 8-bit input as a table.
+// Lowers an operator from one 8-bit value to another as a table.
 void lowerAsByteTable(Builder& builder, const Operator& op);
 
 // Does so where any other input is a scalar constant, and a table is cheaper than the operator's own kernels.

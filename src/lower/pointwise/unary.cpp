@@ -47,18 +47,6 @@ void lowerFunction(Builder& builder, const Operator& op) {
   if (!lowerIfBytes(builder, op)) lowerByInterpolation(builder, op);
 }
 
-void lowerLookup(Builder& builder, const Operator& op) {
-  const Tensor& input = builder.tensor(op.inputs[0]);
-  const Tensor& output = builder.tensor(op.outputs[0]);
-  requireNarrow(input);
-  if (input.type == DataType::Int16) {
-    requireOneType(input, output);
-    return lowerByInterpolation(builder, op);
-  }
-  if (output.type != DataType::Int32 && output.type != DataType::Bool) requireNarrow(output);
-  lowerAsByteTable(builder, op);
-}
-
 void lowerAbsOrNeg(Builder& builder, const Operator& op) {
   requireOperands(builder, op, 1);
   if (builder.tensor(op.inputs[0]).type == DataType::Int32) return lowerIntegerArithmetic(builder, op);
@@ -171,8 +159,8 @@ std::vector<Lowering> unaryLowerings() {
       {OpKind::Tanh, "TANH", lowerSigmoidOrTanh, builtIn, kBuiltInNote},
       {OpKind::Lookup,
        "LOOKUP",
-       lowerLookup,
-       {&kTypesRule, &kDefinedRule, &kInterpolationRule},
+       lowerAsByteTable,
+       {&kDefinedRule},
        "Not an operator of TFLite: what a chain of operators on one 8-bit tensor becomes."},
   };
   const std::initializer_list<std::pair<OpKind, std::string_view>> functions{
