@@ -92,6 +92,15 @@ def test_int32_arithmetic_that_cannot_overflow(assert_exact):
     assert_exact(model, "--exact", inputs=[b.random.integers(-50000, 50000, (1, 4000), np.int32)])
 
 
+@pytest.mark.parametrize("activation", ["RELU", "RELU6", "RELU_N1_TO_1"])
+def test_int32_arithmetic_with_an_activation(assert_exact, activation):
+    b = ModelBuilder()
+    x = bounded_integers(b, 9)
+    y = b.op("MUL", [x, 2], b.like(x), activation=activation)
+    model = b.build(b.op("ADD", [y, x], b.like(x)))
+    assert_exact(model, inputs=[b.random.integers(-12, 12, (1, 4000), np.int32)])
+
+
 def test_int32_arithmetic_that_could_overflow_stays_on_the_cpu(assert_exact):
     b = ModelBuilder()
     x = bounded_integers(b, 50000)

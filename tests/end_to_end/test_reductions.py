@@ -53,6 +53,11 @@ def test_more_elements_than_a_pool_takes(assert_exact, operator):
     assert_exact(b.build(reduce(b, operator, channels_last, (1, 2)), reduce(b, operator, channels_first, (2, 3))))
 
 
+def test_more_channels_than_a_kernel_takes(assert_exact):
+    b = ModelBuilder()
+    assert_exact(b.build(reduce(b, "MEAN", b.input((2, 3, 70000)), (1,))))
+
+
 @pytest.mark.parametrize(("dtype", "index_type"), [("int8", "int32"), ("uint8", "int64"), ("int16", "int64")])
 @pytest.mark.parametrize("operator", ["ARG_MAX", "ARG_MIN"])
 def test_index_of_the_first_extreme(assert_exact, operator, dtype, index_type):

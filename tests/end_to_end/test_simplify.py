@@ -65,3 +65,12 @@ def test_a_convolution_of_one_channel_whose_pixels_lie_apart(assert_exact):
     x = b.input((1, 64, 16, 1))
     columns = b.op("STRIDED_SLICE", [x, [0, 0, 0, 0], x.shape, [1, 1, 2, 1]], b.like(x, (1, 64, 8, 1)))
     assert_exact(b.build(b.conv(columns, 2, 3)))
+
+
+def test_a_masked_slice_between_transposes(assert_exact):
+    b = ModelBuilder()
+    x = b.input((1, 9, 10, 12))
+    first = b.op("TRANSPOSE", [x, [0, 3, 1, 2]], b.like(x, (1, 12, 9, 10)))
+    bounds = [[0, 2, 3, 4], [1, 5, 7, 8], [1, 1, 1, 1]]
+    part = b.op("STRIDED_SLICE", [first, *bounds], b.like(x, (1, 5, 6, 4)), begin_mask=0b0010, end_mask=0b0100)
+    assert_exact(b.build(b.op("TRANSPOSE", [part, [0, 2, 3, 1]], b.like(x, (1, 6, 4, 5)))))

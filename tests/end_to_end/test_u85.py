@@ -103,6 +103,12 @@ def test_reversed_outputs(inspected, axes):
     assert not any(" -" in text for text in commands(found, "OFM_STRIDE"))
 
 
+def test_indices_of_64_bits_that_are_reversed(assert_exact):
+    b = ModelBuilder()
+    indices = b.op("ARG_MAX", [b.input((5, 6, 9)), 2], b.tensor((5, 6), "int64"), output_type="int64")
+    assert_exact(b.build(b.op("REVERSE_V2", [indices, [0]], b.like(indices))))
+
+
 @pytest.mark.parametrize("mode", vela.memory_modes("ethos-u85-512"))
 def test_raw_output_verifies_and_inspects_as_the_model_file_does(lateen, mode):
     source, flags = lateen.file(samples.resnet()), vela.system_flags("ethos-u85-512", mode)

@@ -370,6 +370,28 @@ def test_resource_variable(assert_reference):
     assert_reference(b.build(), runs=4)
 
 
+def test_operators_that_may_be_folded_but_never_reach_the_npu(assert_reference):
+    b = ModelBuilder()
+    x, words = b.input((2, 6, 6, 5), "float32"), b.input((3, 7), "int32")
+    every_half = np.arange(2**16, dtype=np.uint16).view(np.float16)
+    halves = b.constant(every_half[np.isfinite(every_half)], "float16")
+    outputs = [
+        b.op("DEQUANTIZE", [halves], b.tensor(halves.shape, "float32")),
+        b.op("RANGE", [7, -9, -3], b.tensor([6], "int32")),
+        b.op("RANK", [x], b.tensor([], "int32")),
+        b.op("ZEROS_LIKE", [x], b.like(x)),
+        b.op("LOG_SOFTMAX", [x], b.like(x)),
+        b.op("POW", [b.op("ABS", [x], b.like(x)), b.constant(1.7, "float32")], b.like(x)),
+        b.op("REDUCE_PROD", [words, [0]], b.like(words, [7])),
+        b.op("BITWISE_XOR", [words, 0x5A5A5], b.like(words)),
+        b.op("RIGHT_SHIFT", [words, [0, 1, 2, 5, 9, 30, 31]], b.like(words)),
+        b.op("BITCAST", [words], b.tensor((3, 7, 2), "int16", None)),
+        b.op("EMBEDDING_LOOKUP", [[1, 1, 0], x], b.like(x, (3, 6, 6, 5))),
+        b.pool("L2_POOL_2D", x, 3),
+    ]
+    assert_reference(b.build(*outputs), peer=peers.run_litert)
+
+
 def test_shared_cases(assert_reference, shared):
     for case in sorted((shared / "cases").glob("*.tflite")):
         print(case.name)

@@ -12,6 +12,7 @@ from scripts.models import peers, vela
 from scripts.models.builder import ModelBuilder, without_softmax
 from scripts.models.samples import SAMPLES
 from scripts.models.tosa_builder import ACCELERATORS, TOOLS, TosaBuilder, convert_to_tosa
+from scripts.models.tosa_expressions import random_expression
 from scripts.models.tosa_layers import LAYERS, Layers, random_graph
 
 pytestmark = pytest.mark.skipif(not TOOLS.is_dir(), reason="the toolchain has no TOSA tools")
@@ -67,6 +68,11 @@ def test_random_graph(assert_tosa, seed):
     assert_tosa(*random_graph(seed), *on(seed // 6), *extra[seed % 5])
 
 
+@pytest.mark.parametrize("seed", range(4 * GRAPHS))
+def test_random_expression(assert_tosa, seed):
+    assert_tosa(*random_expression(seed), *on(seed))
+
+
 def full_range(b, dtype, count=600):
     """Values of every magnitude, and the ends of the range."""
     limits = np.iinfo(dtype)
@@ -87,6 +93,14 @@ def test_shifts_and_bitwise_operators(assert_tosa, dtype):
     outputs += [b.elementwise("CAST", x, dtype=to) for to in ("bool", "int8", "int16", "int32") if to != dtype]
     amounts = b.random.integers(0, np.iinfo(dtype).bits, (1, *x.shape)).astype(dtype)
     assert_tosa(b, b.build(*outputs), inputs=[full_range(b, dtype), full_range(b, dtype), amounts])
+
+
+def test_a_clamp_of_int32_is_taken_although_the_reference_model_has_none(lateen):
+    b = TosaBuilder()
+    source = saved(lateen, b.build(b.clamp(b.input((2, 20, 15), "int32"), -70000, 90000)))
+    inputs = [full_range(b, "int32")]
+    _, [actual] = lateen.verify(source, lateen.compile(source), inputs)
+    np.testing.assert_array_equal(actual, inputs[0].clip(-70000, 90000))
 
 
 def test_comparisons_and_logic(assert_tosa):
