@@ -24,6 +24,7 @@ std::optional<Rejection> lowerOperator(Builder& builder, OperatorId id) {
       const Tensor& outer = builder.tensor(op.kind == OpKind::Quantize ? op.inputs[0] : op.outputs.at(0));
       require(isInteger(outer.type), kIntegerInterface, "'{}' is {}", outer.name, toString(outer.type));
     }
+    require(op.kind != OpKind::If && op.kind != OpKind::While, kNoControlFlow, "it is {}", op.typeName);
     require(lowering != lowerings().end(), kHasLowering, "the NPU has no {}", op.typeName);
     checkOperands(builder.graph(), op);
     builder.beginOperator(id);

@@ -7,8 +7,8 @@
 namespace lateen {
 
 std::vector<const Rule*> commonRules() {
-  return {&kNotKeptOnCpu,  &kIntegerInterface, &kHasLowering,  &kIntegerOperands,
-          &kPlainOperands, &kKernelCount,      &kRegisterRange};
+  return {&kNotKeptOnCpu,    &kIntegerInterface, &kNoControlFlow, &kHasLowering,
+          &kIntegerOperands, &kPlainOperands,    &kKernelCount,   &kRegisterRange};
 }
 
 void checkOperands(const Graph& graph, const Operator& op) {

@@ -130,4 +130,5 @@ def test_while_runs_between_npu_operators(assert_exact):
     count, y = b.input([1], "int32"), b.input(x.shape)
     b.outputs(b.op("ADD", [count, [1]], b.like(count)), b.conv(y, 8))
     inputs = [np.random.default_rng(0).integers(-128, 128, (2, *x.shape), "int8"), np.array([[0], [5]], "int32")]
-    assert_exact(b.build(), cpu=["WHILE"], inputs=inputs)
+    compiled = assert_exact(b.build(), cpu=["WHILE"], inputs=inputs)
+    assert '"no-control-flow"' in compiled.with_name("model_report.json").read_text()
