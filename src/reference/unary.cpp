@@ -89,12 +89,17 @@ IntegerMap hardSwish(const Call& call) {
   return [=](int64_t x) {
     const Limits int16{-32768, 32767};
     const auto times = [](int64_t a, int64_t b) { return ((a * b) + (1 << 14)) >> 15; };
+    // TFLite works out the rounding in 16 bits, which for a longer shift leaves only the sign.
+    const auto shiftedRight = [](int64_t value, int bits) -> int64_t {
+      if (bits >= 16) return value < 0 ? -1 : 1;
+      return roundingShiftRight(static_cast<int32_t>(value), bits);
+    };
     const int64_t fine = int16.clamp(x * 128);
     const int64_t gate = toGate.shift > 0
                              ? int16.clamp(2 * times(int16.clamp(fine << (toGate.shift - 1)), toGate.multiplier))
-                             : roundingShiftRight(static_cast<int32_t>(times(fine, toGate.multiplier)), -toGate.shift);
+                             : shiftedRight(times(fine, toGate.multiplier), -toGate.shift);
     const int64_t product = ((gate + 32768) >> 1) * times(fine, toOutput.multiplier) / 32768;
-    return roundingShiftRight(static_cast<int32_t>(product), -toOutput.shift);
+    return shiftedRight(product, -toOutput.shift);
   };
 }
 

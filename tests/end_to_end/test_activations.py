@@ -146,3 +146,10 @@ def test_quantize_from_int32(assert_exact):
     x = b.input((2, 500), "int32", 0.001, 17)
     outputs = [b.tensor(x.shape, "int8", 0.0071, -5), b.tensor(x.shape, "int16", 0.0013)]
     assert_exact(b.build(*(b.op("QUANTIZE", [x], output) for output in outputs)), "--exact", peer=peers.run_micro)
+
+
+def test_hard_swish_of_a_layer_that_is_nearly_dead(assert_exact):
+    b = ModelBuilder()
+    inputs = [b.input((1, 2000), scale=scale, zero_point=-20) for scale in (7.8e-9, 1.5e-7, 3.8e-6, 5e-5, 1e-4)]
+    outputs = [b.op("HARD_SWISH", [x], b.like(x, scale=scale)) for x in inputs for scale in (0.022, x.scale / 2)]
+    assert_exact(b.build(*outputs))
