@@ -122,7 +122,8 @@ def test_buffers_are_aligned_and_written_once(lateen):
 
 
 @pytest.mark.parametrize("tag", [250, schema.BuiltinOptions.SoftmaxOptions], ids=["new table", "new fields"])
-def test_options_from_a_newer_schema_are_kept(lateen, tag):
+@pytest.mark.parametrize("understates_its_size", [False, True])
+def test_options_from_a_newer_schema_are_kept(lateen, tag, understates_its_size):
     class Newer:
         def Pack(self, builder):
             text, numbers = builder.CreateString("newer"), builder.CreateNumpyVector(np.array([5, 2**40]))
@@ -140,7 +141,12 @@ def test_options_from_a_newer_schema_are_kept(lateen, tag):
     op = model.subgraphs[0].operators[0]
     op.builtinOptionsType, op.builtinOptions = tag, Newer()
 
-    compiled = lateen.compile(pack(model)).read_bytes()
+    file = bytearray(pack(model))
+    if understates_its_size:
+        table = schema.Model.GetRootAs(file).Subgraphs(0).Operators(0).BuiltinOptions()
+        file[table.Pos - table.Get(flatbuffers.number_types.SOffsetTFlags, table.Pos) + 2] = 0
+
+    compiled = lateen.compile(bytes(file)).read_bytes()
     written = schema.Model.GetRootAs(compiled).Subgraphs(0).Operators(0)
     table, types = written.BuiltinOptions(), flatbuffers.number_types
     assert unpack(compiled).operatorCodes[0].builtinCode == 900

@@ -150,7 +150,9 @@ TableCopier::Position TableCopier::copyUnknownTable(const uint8_t* table) {
   int64_t end = tableEnd;
   for (size_t entry = kVtableHeader; entry + 2 <= vtable.size(); entry += 2) {
     const int64_t field = start + load<uint16_t>(vtable.data() + entry);
-    if (field == start || field % 4 != 0 || field + 4 > tableEnd) continue;
+    // A runtime reads a field even if it lies beyond the size that its table claims.
+    end = std::max({end, field + 1, std::min(fileEnd, field + 8)});
+    if (field == start || field % 4 != 0 || field + 4 > fileEnd) continue;
     const int64_t target = field + load<uint32_t>(checked(field, 4).data());
     if (target < tableEnd || target % 4 != 0 || target + 4 > fileEnd) continue;
     const int64_t count = load<uint32_t>(file_.data() + target);
