@@ -47,7 +47,7 @@ class Search {
     int64_t roomy = least;
     for (const Segment& segment : menus_[0].fastestWithin(INT64_MAX).value_or(std::vector<Segment>()))
       roomy = std::max(roomy, segment.sram);
-    tryBudget(least, false);
+    tryBudget(least, true);
     for (const int64_t budget : ladder(std::max(least, roomy / (isLarge_ ? 16 : 64)), roomy, isLarge_ ? 2 : kMostRungs))
       tryBudget(budget, false);
     // Beyond that, more SRAM only lets constants be fetched further ahead.
@@ -96,12 +96,15 @@ class Search {
     if (!mustFit && std::ranges::find(tried_, budget) != tried_.end()) return;
     tried_.push_back(budget);
     for (const Menu& menu : menus_) {
+      if (budget < menu.leastSram()) continue;
       int64_t aim = budget;
       for (int32_t attempt = 0; attempt < kTighterTries; ++attempt) {
         std::optional<std::vector<Segment>> segments = menu.fastestWithin(aim);
         if (!segments) break;
         int64_t planned = 0;
-        for (const Segment& segment : *segments) planned = std::max(planned, segment.sram);
+        for (const Segment& segment : *segments) {
+          if (!menu.isOnCpu(segment)) planned = std::max(planned, segment.sram);
+        }
         const auto arrangement = std::make_shared<const Arrangement>(
             arrange(workload_, costs_, menu.layout(), std::move(*segments), {aim, tensorAlignment_, optimisations_}));
         price(arrangement, std::max(budget, arrangement->sramBytes), isLarge_ && !mustFit ? 1 : 2);

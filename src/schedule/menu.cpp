@@ -205,7 +205,7 @@ std::optional<std::vector<Segment>> Menu::fastestWithin(int64_t sram) const {
   cycles[0] = 0;
   for (const std::vector<Segment>& segments : endingAt_) {
     for (const Segment& segment : segments) {
-      if (segment.sram > sram || cycles[segment.first] == INT64_MAX) continue;
+      if ((segment.sram > sram && !isOnCpu(segment)) || cycles[segment.first] == INT64_MAX) continue;
       if (cycles[segment.first] + segment.cycles < cycles[segment.last + 1]) {
         cycles[segment.last + 1] = cycles[segment.first] + segment.cycles;
         via[segment.last + 1] = &segment;

@@ -44,7 +44,8 @@ class Menu {
 
   [[nodiscard]] const Layout& layout() const { return layout_; }
   [[nodiscard]] int64_t leastSram() const;
-  // None if nothing fits.
+  [[nodiscard]] bool isOnCpu(const Segment& segment) const { return workload_.nodes[segment.first].kernel == nullptr; }
+  // None if the kernels don't fit. CPU operators have no choice, so they are not held to it.
   [[nodiscard]] std::optional<std::vector<Segment>> fastestWithin(int64_t sram) const;
 
  private:

@@ -140,3 +140,14 @@ def test_a_dedicated_cache_holds_rolling_buffers_of_maps_too_large_for_it(plan):
     assert cached["memory"]["cacheBytes"] <= 48 * 1024
     assert cached["memory"]["arenaBytes"] <= 48 * 1024
     assert plan(model, "--arena-cache-size", 0, system=DEDICATED)["memory"]["arenaBytes"] > 128 * 1024
+
+
+def test_the_npu_stays_within_what_quantising_the_input_takes(plan):
+    b = ModelBuilder()
+    x = b.op("QUANTIZE", [b.input((1, 84, 84, 1), "float32")], b.tensor((1, 84, 84, 1), "int8", 0.02, 3))
+    for channels in (16, 16, 32):
+        x = b.pool("MAX_POOL_2D", b.conv(x, channels, 3, padding="VALID"), 2, 2)
+    floor = 84 * 84 * 5
+    model, system = b.build(x), vela.system_flags("ethos-u85-256", "Sram_Only")
+    assert sram(plan(model, "--optimise", "Size", system=system)) == floor
+    assert sram(plan(model, "--arena-cache-size", floor, system=system)) == floor
