@@ -47,6 +47,15 @@ void lowerFunction(Builder& builder, const Operator& op) {
   if (!lowerIfBytes(builder, op)) lowerByInterpolation(builder, op);
 }
 
+void lowerLookup(Builder& builder, const Operator& op) {
+  for (const TensorId id : {op.inputs[0], op.outputs[0]}) {
+    const Tensor& tensor = builder.tensor(id);
+    requireNarrow(tensor);
+    require(byteSize(tensor.type) == 1, kDefinedRule, "'{}' is {}", tensor.name, toString(tensor.type));
+  }
+  lowerAsByteTable(builder, op);
+}
+
 void lowerAbsOrNeg(Builder& builder, const Operator& op) {
   requireOperands(builder, op, 1);
   if (builder.tensor(op.inputs[0]).type == DataType::Int32) return lowerIntegerArithmetic(builder, op);
@@ -159,8 +168,8 @@ std::vector<Lowering> unaryLowerings() {
       {OpKind::Tanh, "TANH", lowerSigmoidOrTanh, builtIn, kBuiltInNote},
       {OpKind::Lookup,
        "LOOKUP",
-       lowerAsByteTable,
-       {&kDefinedRule},
+       lowerLookup,
+       {&kTypesRule, &kDefinedRule},
        "Not an operator of TFLite: what a chain of operators on one 8-bit tensor becomes."},
   };
   const std::initializer_list<std::pair<OpKind, std::string_view>> functions{
