@@ -55,6 +55,9 @@ class TosaBuilder:
         self.shapes: list[dict[str, Any]] = []
         self.operators: list[dict[str, Any]] = []
 
+    def between(self, lowest: int, highest: int) -> int:
+        return int(self.random.integers(lowest, highest, endpoint=True))
+
     def tensor(self, shape: Sequence[int], dtype: str) -> Value:
         value = Value(f"t{len(self.tensors)}", tuple(map(int, shape)), dtype)
         self.tensors.append({"name": value.name, "shape": value.shape, "type": dtype.upper()})

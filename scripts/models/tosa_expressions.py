@@ -26,9 +26,6 @@ class Expressions(TosaBuilder):
     def pick[T](self, choices: Sequence[T]) -> T:
         return choices[self.between(0, len(choices) - 1)]
 
-    def between(self, lowest: int, highest: int) -> int:
-        return int(self.random.integers(lowest, highest, endpoint=True))
-
     def recent(self, values: Sequence[Value]) -> Value:
         return values[-min(len(values), int(self.random.geometric(0.7)))]
 

@@ -12,9 +12,6 @@ from scripts.models.tosa_builder import TosaBuilder, Value
 
 
 class Layers(TosaBuilder):
-    def between(self, lowest: int, highest: int) -> int:
-        return int(self.random.integers(lowest, highest, endpoint=True))
-
     def coin(self) -> bool:
         return self.between(0, 1) == 1
 
