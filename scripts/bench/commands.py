@@ -45,7 +45,7 @@ def run_once(command: Command) -> Usage:
         process.returncode = os.waitstatus_to_exitcode(status)
         if process.returncode != 0:
             errors.seek(0)
-            lines = errors.read().decode(errors="replace").splitlines()
+            lines = errors.read().decode(errors="replace").strip().splitlines()
             raise CommandError(lines[-1] if lines else f"exit status {process.returncode}")
     unit = 1 if sys.platform == "darwin" else 1024
     return Usage(seconds, resources.ru_utime + resources.ru_stime, resources.ru_maxrss * unit)
